@@ -15,6 +15,7 @@ from .core.errors import UserError
 from .core.selection import SizeScore, Step
 from .report.sentences import run_answer, sweep_answer
 from .store import schema
+from .store.coefficient_schema import Coefficient
 from .store.runs import MODEL, PREDICTIONS, load_predictions, load_result
 from .store.sweeps import leaderboard
 from .sweeps.summary import current
@@ -69,7 +70,7 @@ class Run:
     def coefficients(self) -> pd.DataFrame:
         """The unpenalised fit on all rows. Its p-values ignore the selection."""
         rows = self._result.coefficients.rows if self._result.coefficients else []
-        columns = list(schema.Coefficient.model_fields)
+        columns = list(Coefficient.model_fields)
         return pd.DataFrame([row.model_dump() for row in rows], columns=columns)
 
     @property

@@ -11,7 +11,7 @@ from .core.table import Table
 from .core.targets import ALL_TASKS
 from .data.read.settings import Reading
 from .data.roles import Roles
-from .models.classes import import_named, instantiate
+from .models.class_paths import import_named, instantiate
 from .selection.answers import leaving_room
 from .selection.best_subset import best_subset_search
 from .selection.classical import Criterion, Test, stepwise_search

@@ -21,7 +21,7 @@ from ..data.source import RawTable
 
 
 @dataclass(frozen=True)
-class Needs:
+class RequiredColumns:
     """The raw columns that a model takes. Those of no other kind are numbers."""
 
     names: Sequence[str]
@@ -35,7 +35,7 @@ class Needs:
 
 
 def model_columns(
-    raw: RawTable, what: str, needs: Needs, dates: DateReader, index: Name | None
+    raw: RawTable, what: str, needs: RequiredColumns, dates: DateReader, index: Name | None
 ) -> tuple[pd.DataFrame, RowNames]:
     """Floats, text spelled like levels, and datetimes. No row is dropped for its gaps."""
     if not len(raw.frame):

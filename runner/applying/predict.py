@@ -29,7 +29,7 @@ from ..jobs.versions import version_changes
 from ..store.runs import MODEL, RESULT
 from ..store.schema import RunResult
 from ..store.sweeps import is_sweep, load_sweep
-from .new_rows import Needs, model_columns
+from .new_rows import RequiredColumns, model_columns
 from .reading_keys import checked_keys
 from .unusual_cells import check_cells
 
@@ -91,11 +91,13 @@ def predict_frame(folder: Path, result: RunResult, frame: pd.DataFrame) -> pd.Da
     return _predict(model, result, columns, rows).set_axis(frame.index)
 
 
-def _needs(model: Any, result: RunResult) -> Needs:
+def _needs(model: Any, result: RunResult) -> RequiredColumns:
     # A model of no features has no names, and one from release 1.0 has no dates.
     names = [*getattr(model, "feature_names_in_", ())] if result.selected else []
     exposure = _column_for("exposure", result)
-    return Needs([*names, *filter(None, [exposure])], model.levels, getattr(model, "dates", ()))
+    return RequiredColumns(
+        [*names, *filter(None, [exposure])], model.levels, getattr(model, "dates", ())
+    )
 
 
 def _date_reader(result: RunResult, day_first: bool | None = None) -> DateReader:

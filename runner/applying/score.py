@@ -17,11 +17,11 @@ from ..core.names import Name, listing
 from ..core.targets import Classes, Numbers, Task
 from ..data.read.settings import Reading
 from ..evaluation.experiment import Outcome
-from ..evaluation.given import Given, score_given
+from ..evaluation.outside_predictions import OutsidePredictions, score_given
 from ..registry.catalogue import find_metric
 from ..registry.discovery import discover
 from .score_classes import read_classes
-from .score_columns import Columns, ScoreTable, read_table
+from .score_columns import ScoredColumns, ScoreTable, read_table
 
 _CURES = {
     "predicted classes": "Give --predicted COLUMN, or a --threshold for the scores.",
@@ -47,7 +47,7 @@ def score_file(
     discover()
     cut = _number(threshold)
     listed = [scores] if isinstance(scores, str | int | float) else list(scores or ())
-    columns = Columns(truth, predicted, listed, weights, groups)
+    columns = ScoredColumns(truth, predicted, listed, weights, groups)
     table = read_table(path, reading or Reading(), columns)
     if (task or table.guess_task(positive)) == "regression":
         if table.predicted is None or listed or positive is not None:
@@ -55,10 +55,13 @@ def score_file(
                 "A numeric target is scored by --predicted COLUMN, without --scores or --positive."
             )
         labels: tuple[str, ...] = ()
-        actual, given = table.numbers(table.truth), Given(table.numbers(table.predicted))
+        actual, given = (
+            table.numbers(table.truth),
+            OutsidePredictions(table.numbers(table.predicted)),
+        )
     else:
         labels, actual, classes, strengths = read_classes(table, positive)
-        given = Given(classes, strengths, cut)
+        given = OutsidePredictions(classes, strengths, cut)
     if cut is not None and (len(labels) != 2 or given.scores is None):
         raise UserError(
             "--threshold needs two classes and their --scores. Remove it, or give them."
@@ -84,7 +87,7 @@ def score_file(
     return score_given(dataset, given, chosen)
 
 
-def _what_was_scored(table: ScoreTable, given: Given) -> str:
+def _what_was_scored(table: ScoreTable, given: OutsidePredictions) -> str:
     if given.scores is None:
         return f"Scored against {table.truth}: {table.predicted}."
     if given.threshold is not None or given.predicted is None:
@@ -95,7 +98,7 @@ def _what_was_scored(table: ScoreTable, given: Given) -> str:
     return f"Scored against {table.truth}: {listing(table.scores)}. A row {rule}."
 
 
-def _only_ranked(given: Given) -> list[str]:
+def _only_ranked(given: OutsidePredictions) -> list[str]:
     notice = "No classes: the scores are not probabilities, so only their ranking was scored."
     return [f"{notice} {_CURES['predicted classes']}"] if given.predicted is None else []
 
@@ -114,7 +117,7 @@ def _number(threshold: float | str | None) -> float | None:
     raise UserError(f"--threshold must be a number, not '{threshold}'.")
 
 
-def _usual(sample: Sample, given: Given) -> list[Metric]:
+def _usual(sample: Sample, given: OutsidePredictions) -> list[Metric]:
     usual = choose_metrics(MetricSettings(), sample.target, False)
     usual = [metric for metric in usual if not given.lacks(metric)]
     if sample.target.labels and given.scores is None:
@@ -125,7 +128,7 @@ def _usual(sample: Sample, given: Given) -> list[Metric]:
     return usual
 
 
-def _named(names: Sequence[str], sample: Sample, given: Given) -> list[Metric]:
+def _named(names: Sequence[str], sample: Sample, given: OutsidePredictions) -> list[Metric]:
     chosen = [find_metric(name, "--metrics") for name in dict.fromkeys(map(str.strip, names))]
     for metric in chosen:
         metric.require_task(sample.task, "--metrics")

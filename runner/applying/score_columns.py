@@ -29,7 +29,7 @@ PROBABILITY = "probability_"
 
 
 @dataclass(frozen=True)
-class Columns:
+class ScoredColumns:
     """As the user named them."""
 
     truth: Name | None = None
@@ -39,7 +39,7 @@ class Columns:
     groups: Name | None = None
 
 
-def read_table(path: str | Path, reading: Reading, wanted: Columns) -> ScoreTable:
+def read_table(path: str | Path, reading: Reading, wanted: ScoredColumns) -> ScoreTable:
     def read(how: Reading) -> RawTable:
         labelled = [wanted.truth or "truth", wanted.predicted or "predicted"]
         table = read_file(path, how, text_columns=labelled, expected=wanted.scores)
@@ -62,7 +62,7 @@ def _is_own(frame: pd.DataFrame) -> bool:
 class ScoreTable:
     """The columns in their roles, and the rows that can be scored."""
 
-    def __init__(self, table: RawTable, wanted: Columns) -> None:
+    def __init__(self, table: RawTable, wanted: ScoredColumns) -> None:
         self._table, self.source, names = table, table.source, table.names
         self.is_own = _is_own(table.frame)
         self.warnings: list[str] = []

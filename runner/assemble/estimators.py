@@ -5,7 +5,7 @@ from typing import Any
 from ..core.errors import UserError
 from ..core.targets import Task
 from ..models.boosters import is_booster
-from ..models.classes import import_named, instantiate, with_parameters
+from ..models.class_paths import import_named, instantiate, with_parameters
 from ..models.learner import Learner
 from ..registry.options import check_keys
 from .settings import EstimatorSettings

@@ -14,7 +14,7 @@ from ..data.roles import Names, as_list
 from ..design.numbers import require_above
 from ..design.recipe import Recipe, TargetRule
 from ..families.family import Family
-from ..models.classes import import_named, instantiate
+from ..models.class_paths import import_named, instantiate
 from .settings import Custom, PreprocessSettings
 
 # Names a row for a message, as in "houses.csv, line 12".

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..core.errors import UserError
 from ..families.regression import is_regression
-from ..models.classes import check_names, with_parameters
+from ..models.class_paths import check_names, with_parameters
 from ..models.learner import Learner
 from ..registry.options import as_plain
 from .settings import EstimatorSettings, Spread

@@ -12,7 +12,7 @@ from typing import Any
 
 import diskcache
 
-from ..core.own_code import Source
+from ..core.own_code import LoadedFile
 
 _CHECKSUM_BYTES = 32
 _DATABASE = diskcache.core.DBNAME
@@ -33,14 +33,14 @@ class DiskCache:
         folder: Path,
         size_limit: int,
         before_storing: Callable[[], None] = lambda: None,
-        code: Set[Source] = frozenset(),
+        code: Set[LoadedFile] = frozenset(),
     ) -> None:
         """`code` may grow while the cache is open."""
         # SQLite's locks do not hold between machines, so each cluster node has its own database.
         self._folder = folder / os.environ.get("SLURMD_NODENAME", "local")
         self._size_limit, self._before_storing, self._code = size_limit, before_storing, code
         # What is made from an entry depends on that entry's code, which may never run here.
-        self._inherited: set[Source] = set()
+        self._inherited: set[LoadedFile] = set()
         # How many entries of each kind were found.
         self.hits: Counter[str] = Counter()
         # Why nothing more can be stored.
@@ -98,7 +98,7 @@ class DiskCache:
         if checksum != _checksum(key, entry):
             return None
         listed, _, value = entry.partition(b"\n")
-        code = {Source(*each) for each in json.loads(listed)}
+        code = {LoadedFile(*each) for each in json.loads(listed)}
         if not all(source.is_current() for source in code - self._inherited):
             return None
         self._inherited |= code

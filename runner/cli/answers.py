@@ -10,7 +10,9 @@ from ..report.numbers import apart, beside, difference, figure, p_value, span
 from ..report.preprocessing import preprocessing_sentences
 from ..report.sentences import is_given, run_answer, sweep_answer
 from ..report.survival import follow_up_words
-from ..store.schema import Comparison, DataSummary, Interval, RunResult, SweepResult
+from ..store.records import Interval
+from ..store.schema import DataSummary, RunResult
+from ..store.sweep_schema import Comparison, SweepResult
 from . import terminal
 from .terminal import say, say_path, table
 

@@ -34,7 +34,7 @@ _NOT_SHOWN = ("name", "preset", "keep")
 
 
 @dataclass(frozen=True)
-class Entry:
+class CatalogueLine:
     name: str
     summary: str
     origin: str
@@ -65,7 +65,7 @@ def _group(wanted: str) -> str:
     raise UserError(f"There is no group '{wanted}'. {suggest(wanted, GROUPS)}")
 
 
-def _entries(group: str) -> Iterator[Entry]:
+def _entries(group: str) -> Iterator[CatalogueLine]:
     if group == "metrics":
         yield from map(_metric, catalogue.plugins("metric"))
         return
@@ -82,23 +82,23 @@ def _entries(group: str) -> Iterator[Entry]:
         except UserError as error:
             terminal.warn(str(error))
             continue
-        yield Entry(name, option_summary(group, name), origin, keys)
+        yield CatalogueLine(name, option_summary(group, name), origin, keys)
 
 
-def _plugin(plugin: catalogue.Plugin) -> Entry:
+def _plugin(plugin: catalogue.Plugin) -> CatalogueLine:
     try:
         options = options_of(plugin.function)
     except UserError as error:
-        return Entry(plugin.name, str(error), _origin(plugin))
+        return CatalogueLine(plugin.name, str(error), _origin(plugin))
     hidden = catalogue.SUPPLIED if plugin.kind == "dataset" else ()
     keys = {name: option.default for name, option in options.items() if name not in hidden}
     if plugin.built_in and plugin.kind != "metric" and REQUIRED in keys.values():
         written = option_node(plugin.kind, plugin.name)
         keys |= {name: written[name] for name in keys if written.get(name) is not None}
-    return Entry(plugin.name, plugin.summary, _origin(plugin), keys)
+    return CatalogueLine(plugin.name, plugin.summary, _origin(plugin), keys)
 
 
-def _metric(plugin: catalogue.Plugin) -> Entry:
+def _metric(plugin: catalogue.Plugin) -> CatalogueLine:
     tasks, better = plugin.traits["tasks"], plugin.traits["better"]
     entry = _plugin(plugin)
     ideal = plugin.traits["ideal"]
@@ -107,7 +107,7 @@ def _metric(plugin: catalogue.Plugin) -> Entry:
     keys = {
         f"options.{plugin.name}.{key}": entry.keys[key] for key in entry.keys if key not in EXTRAS
     }
-    return Entry(plugin.name, summary, entry.origin, keys)
+    return CatalogueLine(plugin.name, summary, entry.origin, keys)
 
 
 def _origin(plugin: catalogue.Plugin) -> str:
@@ -117,7 +117,7 @@ def _origin(plugin: catalogue.Plugin) -> str:
     return package or str(shown_path(Path(plugin.source.rpartition(", line")[0])))
 
 
-def _rows(entry: Entry) -> Iterator[tuple[str, str, str]]:
+def _rows(entry: CatalogueLine) -> Iterator[tuple[str, str, str]]:
     yield entry.name, entry.origin, entry.summary
     keys = {key: value for key, value in entry.keys.items() if key not in _NOT_SHOWN}
     if keys:

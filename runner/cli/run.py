@@ -46,7 +46,7 @@ def _run(config: DictConfig, hydra: DictConfig, folder: Path) -> None:
     def describe(dataset: Dataset) -> None:
         """Now, so that a wrong target or a leak does not cost a long run."""
         tell_data(summarise_data(dataset))
-        said.extend(dataset.warnings)
+        said.extend(map(str, dataset.warnings))
         for warning in said:
             terminal.warn(warning)
 

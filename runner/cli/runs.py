@@ -11,7 +11,7 @@ from rich.cells import cell_len
 from ..core.names import count
 from ..core.phrases import metric_label
 from ..core.text import printable
-from ..history.entries import Entry
+from ..history.entries import RunListing
 from ..history.listing import as_row, is_ranked
 from ..report.numbers import DASH, figure
 from . import terminal
@@ -23,12 +23,12 @@ _SAID = ("dataset", "dataset.path")
 _LONGEST_VALUE = 60
 
 
-def print_json(entries: Sequence[Entry]) -> None:
+def print_json(entries: Sequence[RunListing]) -> None:
     rows = [as_row(entry) | {"when": entry.when.isoformat()} for entry in entries]
     sys.stdout.write("[" + ",\n ".join(map(json.dumps, rows)) + "]\n")
 
 
-def tell_runs(entries: Sequence[Entry], *, by_score: bool) -> None:
+def tell_runs(entries: Sequence[RunListing], *, by_score: bool) -> None:
     """Laid out here, since a table of rich's takes seconds for a thousand rows and folds paths."""
     rows = [[_one_line(cell) for cell in _cells(entry)] for entry in entries]
     widths = [max(map(cell_len, column)) for column in zip(_HEADINGS, *rows, strict=True)]
@@ -61,7 +61,7 @@ def tell_runs(entries: Sequence[Entry], *, by_score: bool) -> None:
         )
 
 
-def _heading(entry: Entry) -> str:
+def _heading(entry: RunListing) -> str:
     if not is_ranked(entry):
         return "Not ranked"
     given = ", given predictions" if entry.kind == "score" else ""
@@ -71,7 +71,7 @@ def _heading(entry: Entry) -> str:
     )
 
 
-def _cells(entry: Entry) -> list[str]:
+def _cells(entry: RunListing) -> list[str]:
     return [
         f"{entry.when:%Y-%m-%d %H:%M}",
         entry.kind,
@@ -83,7 +83,7 @@ def _cells(entry: Entry) -> list[str]:
     ]
 
 
-def _details(entry: Entry) -> str:
+def _details(entry: RunListing) -> str:
     words = [
         shlex.quote(f"{key}={_cut(value)}") if " " in value else f"{key}={_cut(value)}"
         for key, value in entry.settings.items()

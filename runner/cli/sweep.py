@@ -23,7 +23,8 @@ from ..core.names import count
 from ..jobs.reading import Reader
 from ..store.files import require_writable
 from ..store.runs import RESULT, load_result
-from ..store.schema import WHOLE_RESULT, Job, JobSummary, RunResult
+from ..store.schema import WHOLE_RESULT, Job, RunResult
+from ..store.sweep_schema import JobSummary
 from . import terminal, workers
 from .answers import job_line, shown_path, tell_moved, tell_sweep
 from .pace import Pace

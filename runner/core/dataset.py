@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import Floats, Ints
+from .notices import Notice
 from .targets import Target, Task
 
 
@@ -142,10 +143,6 @@ class Dataset:
     unordered_dates: tuple[str, ...] = ()
     # For each column of dates such as 31/01/2024, whether the day was read first.
     day_first: Mapping[str, bool] = field(default_factory=dict)
-
-    def with_warnings(self, *more: str | None) -> Dataset:
-        return replace(self, warnings=(*self.warnings, *filter(None, more)))
-
     # Column -> why it is not a feature: "constant", "empty", "identifier-like text", ...
     left_out: Mapping[str, str] = field(default_factory=dict)
     # Why rows were dropped -> how many: "no target", ...
@@ -153,4 +150,7 @@ class Dataset:
     # Plain statements of what was understood, such as a title line that was skipped.
     notes: tuple[str, ...] = ()
     # What may change how the result should be read, such as a likely leak.
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Notice | str, ...] = ()
+
+    def with_warnings(self, *more: Notice | str | None) -> Dataset:
+        return replace(self, warnings=(*self.warnings, *filter(None, more)))

@@ -17,7 +17,7 @@ from .errors import UserError
 from .risk_sets import at_horizon
 from .targets import USUAL_TASKS, Target, Task
 
-Needs = Literal["predictions", "probabilities", "selection"]
+MetricInput = Literal["predictions", "probabilities", "selection"]
 Better = Literal["higher", "lower"]
 Range = tuple[float | None, float | None]
 
@@ -64,7 +64,7 @@ class Truth:
         known = np.flatnonzero(weights)
         return known, Truth(classes, weights, 2).take(known)
 
-    def perfect(self, needs: Needs) -> NDArray[Any]:
+    def perfect(self, needs: MetricInput) -> NDArray[Any]:
         """The output of a model that is never wrong."""
         if needs != "probabilities":
             return -self.values[:, 0] if self.is_censored else self.values
@@ -80,7 +80,7 @@ class Metric:
     tasks: tuple[Task, ...] = USUAL_TASKS
     better: Better = "higher"
     range: Range = (None, None)
-    needs: Needs = "predictions"
+    needs: MetricInput = "predictions"
     batched: bool = False
     pooled: bool = False
     undefined: str = "the metric is undefined on these rows"

@@ -21,6 +21,21 @@ class Notice:
     kind: str
     # The features, or other things, that it is about.
     subjects: tuple[str, ...] = ()
+    # What was found, what follows for the result, and what to do. Empty where only `text` is known.
+    finding: str = ""
+    consequence: str = ""
+    advice: str = ""
+
+    @classmethod
+    def made(
+        cls, kind: str, finding: str, *, so: str = "", advice: str = "", about: Iterable[str] = ()
+    ) -> Notice:
+        """Reads "Kind: finding, so consequence. Advice." Only the advice has its own full stop."""
+        statement = f"{finding}, so {so}" if so else finding
+        # A plugin may pass whole sentences as the finding.
+        stop = "." if so or advice else ""
+        text = f"{kind}: {statement}{stop} {advice}".rstrip()
+        return cls(text, kind, tuple(about), finding, so, advice)
 
     @classmethod
     def of(cls, notice: Notice | str) -> Notice:
@@ -36,9 +51,19 @@ class Notice:
         return bool(alike) and set().union(*alike).issuperset(self.subjects)
 
 
-def warn(kind: str, text: str, *, about: Iterable[str] = ()) -> None:
-    """Tell the user "Kind: text". A run says it once for each of the names that it is `about`."""
-    replay([Notice(f"{kind}: {text}", kind, tuple(about))])
+def warn(
+    kind: str, text: str, *, about: Iterable[str] = (), so: str = "", advice: str = ""
+) -> None:
+    """Add a warning to the run, which reads "Kind: text, so ... . Advice."
+
+    Args:
+        kind: A title of a few words, such as "Small folds".
+        text: What was found. With `so` or `advice`, it has no full stop.
+        about: The features that it concerns. A run says it once for each of them.
+        so: What follows for the result, as a clause. A report's methods repeat it.
+        advice: What to do, in whole sentences. The methods leave it out.
+    """
+    replay([Notice.made(kind, text, so=so, advice=advice, about=about)])
 
 
 def replay(notices: Iterable[Notice | str]) -> None:

@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 _MOST_BYTES_READ = 2**20
 
 
-class Source(NamedTuple):
+class LoadedFile(NamedTuple):
     # A file, or a package's folder.
     path: str
     content: str
@@ -33,7 +33,7 @@ class Source(NamedTuple):
         return content_of(self.path) == self.content and (not places or self.path in places)
 
 
-loaded: set[Source] = set()
+loaded: set[LoadedFile] = set()
 
 
 @cache
@@ -44,7 +44,7 @@ def watch() -> None:
         file = getattr(getattr(module, "__spec__", None), "origin", None)
         is_noted = name != "__main__" and _note(str(file))
         if is_noted and Path(str(file)).stat().st_mtime > started:
-            loaded.add(Source(str(file), "unknown"))
+            loaded.add(LoadedFile(str(file), "unknown"))
     sys.addaudithook(_hear)
 
 
@@ -107,7 +107,7 @@ def _note(file: str) -> bool:
             # A package counts whole, with its data files.
             path = path.parent if path.name == "__init__.py" else path
             named = path.stem in sys.modules and str(path) in places_of(path.stem)
-            loaded.add(Source(str(path), content_of(str(path)), path.stem if named else ""))
+            loaded.add(LoadedFile(str(path), content_of(str(path)), path.stem if named else ""))
             return True
     return False
 

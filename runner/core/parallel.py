@@ -72,13 +72,13 @@ def end_with(parent: int) -> None:
         threading.Thread(target=watch, daemon=True).start()
 
 
-def _in_worker(function: Callable[[T], R], item: T) -> tuple[object, set[own_code.Source]]:
+def _in_worker(function: Callable[[T], R], item: T) -> tuple[object, set[own_code.LoadedFile]]:
     """The cache must know of code that only a worker loaded."""
     own_code.watch()
     return _with_notices(function, item), own_code.loaded
 
 
-def _from_worker(answer: tuple[R, set[own_code.Source]]) -> R:
+def _from_worker(answer: tuple[R, set[own_code.LoadedFile]]) -> R:
     own_code.loaded.update(answer[1])
     return answer[0]
 

@@ -39,7 +39,7 @@ class Survival(Target):
         return self.values[:, 0]
 
     @property
-    def strata(self) -> Ints:
+    def split_classes(self) -> Ints:
         return self.values[:, 1].astype(np.intp)
 
     @property
@@ -53,7 +53,7 @@ class Survival(Target):
         return ("c_index", *(() if self.horizon is None else of_risks))
 
     def parts(self) -> tuple[Target, ...]:
-        return Numbers(self.times), Classes(self.strata, ("censored", "event"))
+        return Numbers(self.times), Classes(self.split_classes, ("censored", "event"))
 
     def responses(self) -> Floats:
         """Comparing their means is the log-rank test."""
@@ -69,7 +69,7 @@ class Survival(Target):
         follow_up = {
             "event": self.event,
             "event_code": self.event_code,
-            "events": int(self.strata.sum()),
+            "events": int(self.split_classes.sum()),
             "longest": float(self.times.max()),
             "horizon": self.horizon,
         }
@@ -83,7 +83,7 @@ class Survival(Target):
     def for_fitting(self) -> Floats:
         """As xgboost takes it, negative where censored. Ranks keep a time of 0 its sign."""
         ranks = np.unique(self.times, return_inverse=True)[1] + 1.0
-        return np.where(self.strata, ranks, -ranks)
+        return np.where(self.split_classes, ranks, -ranks)
 
     def predicted(self, answer: NDArray[Any]) -> Floats:
         # Rows with the same features must tie, whatever the rounding of their sums.
@@ -93,7 +93,7 @@ class Survival(Target):
         return None if self.horizon is None else predict_proba()[:, 1]
 
     def columns(self, predicted: NDArray[Any], probabilities: Floats | None) -> dict[str, Any]:
-        columns = {"truth": self.times, "event": self.strata, "predicted": predicted}
+        columns = {"truth": self.times, "event": self.split_classes, "predicted": predicted}
         if self.horizon is not None and probabilities is not None:
             columns[risk_column(self.horizon)] = probabilities
         return columns

@@ -43,7 +43,7 @@ class Target(ABC):
         return not np.ptp(self.values, axis=0).any()
 
     @property
-    def strata(self) -> Ints | None:
+    def split_classes(self) -> Ints | None:
         """What a split should balance, numbered from 0."""
         return None
 
@@ -141,7 +141,7 @@ class Classes(Target):
     task = "classification"
 
     @property
-    def strata(self) -> Ints:
+    def split_classes(self) -> Ints:
         return self.values
 
     @property

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.arrays import Floats, Ints
 from ..core.names import count, listing
-from .coding import Coding, Columns, Steps, looking_up
+from .coding import CodedColumns, Coding, Steps, looking_up
 from .formulas import Sheet, quoted, text
 
 # A pool of rare levels that has less than this share of `rare_levels` rows is as rare as they are.
@@ -62,15 +62,15 @@ class Slots:
         reference: str | None = None,
         before: Steps = (),
         written: Callable[[Sheet], str] | None = None,
-    ) -> Columns:
+    ) -> CodedColumns:
         """The commonest level has no column. For a reader, the first or `reference` has none.
 
         `written` is what the steps `before` do, as arithmetic.
         """
 
         def against(
-            baseline: int, order: Sequence[int], readable: Columns | None = None
-        ) -> Columns:
+            baseline: int, order: Sequence[int], readable: CodedColumns | None = None
+        ) -> CodedColumns:
             others = [slot for slot in order if slot != baseline]
             steps: Steps = (
                 *before,
@@ -83,7 +83,7 @@ class Slots:
                 level = self._level(sheet, name, written(sheet) if written else None)
                 return [f"({level} == {text(self.names[slot])})" for slot in others]
 
-            return Columns(steps, terms, readable, f"{name}[{self.names[baseline]}]", formula)
+            return CodedColumns(steps, terms, readable, f"{name}[{self.names[baseline]}]", formula)
 
         first = 0 if reference is None else int(self._slots[self._labels.index(reference)])
         return against(self.commonest, self._order, readable=against(first, range(len(self.names))))
@@ -108,6 +108,6 @@ class Slots:
 
 def category_coding(name: str, slots: Slots, reference: str | None, *, native: bool) -> Coding:
     levels = tuple(slots.names)
-    part = Columns(slots.steps, [name]) if native else slots.indicators(name, reference)
+    part = CodedColumns(slots.steps, [name]) if native else slots.indicators(name, reference)
     unseen = "the pool of rare levels" if slots.has_pool else Coding.unseen
     return Coding((part,), slots.steps, levels, native=native, unseen=unseen, done=slots.done)

@@ -40,13 +40,13 @@ def looking_up(table: np.ndarray) -> Steps:
 
 
 @dataclass(frozen=True, eq=False)
-class Columns:
+class CodedColumns:
     """Some of a feature's columns, and their names in a coefficient table."""
 
     steps: Steps
     terms: Sequence[str]
     # The same space against the baseline level that a reader expects, and that level's term.
-    readable: Columns | None = None
+    readable: CodedColumns | None = None
     baseline: str = ""
     # What `steps` does, as arithmetic. None if that is not known.
     formula: Formula | None = None
@@ -54,12 +54,12 @@ class Columns:
 
 @dataclass(frozen=True, eq=False)
 class Coding:
-    parts: tuple[Columns, ...]
+    parts: tuple[CodedColumns, ...]
     # The feature as one column: numbers, or positions in `levels`.
     single: Steps
     levels: tuple[str, ...] = ()
     # A column that marks the gaps. It takes no part in interactions.
-    flag: Columns | None = None
+    flag: CodedColumns | None = None
     # Whether its one column holds category codes, for an estimator that takes those.
     native: bool = False
     # If it was learned from the target: the training rows' own columns, which no row's target
@@ -71,6 +71,6 @@ class Coding:
     # What was done, in words: the kind, then the details.
     done: tuple[tuple[str, str], ...] = ()
 
-    def columns(self, *, flagged: bool = True, readable: bool = False) -> list[Columns]:
+    def columns(self, *, flagged: bool = True, readable: bool = False) -> list[CodedColumns]:
         parts = [(each.readable or each) if readable else each for each in self.parts]
         return [*parts, self.flag] if flagged and self.flag else parts

@@ -12,7 +12,7 @@ import numpy as np
 from ..core.arrays import Floats
 from ..core.errors import UserError, first_line
 from .categories import codes_of, unused_label
-from .coding import Coding, Columns, Steps, apply, looking_up
+from .coding import CodedColumns, Coding, Steps, apply, looking_up
 
 
 def custom_columns(
@@ -50,7 +50,7 @@ def custom_category(
     sizes = np.bincount(codes, minlength=len(labels))
     known = np.where(sizes > 0, np.arange(len(labels)), sizes.argmax())
     steps = looking_up(apply(fitted, labels[np.r_[known[:-1], sizes.argmax(), known[-1]]]))
-    return Coding((Columns(steps, terms),), steps, done=(("custom", words),))
+    return Coding((CodedColumns(steps, terms),), steps, done=(("custom", words),))
 
 
 def _refusal(term: str, cause: str) -> UserError:

@@ -9,10 +9,10 @@ import numpy as np
 
 from ..core.arrays import Floats
 from .categories import Slots
-from .coding import Coding, Columns, Steps, apply, filling
+from .coding import CodedColumns, Coding, Steps, apply, filling
 from .formulas import Sheet, date
 from .numbers import clipping, extremes, gap_flag, medians
-from .recipe import Needs, Recipe
+from .recipe import ColumnNeeds, Recipe
 
 _YEAR = 365.25 * 86_400
 _MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec"
@@ -24,7 +24,7 @@ _CALENDAR = {
 }
 
 
-def date_coding(name: str, column: Floats, recipe: Recipe, needs: Needs) -> Coding:
+def date_coding(name: str, column: Floats, recipe: Recipe, needs: ColumnNeeds) -> Coding:
     import pandas as pd
 
     median = medians(column).item()
@@ -42,7 +42,7 @@ def date_coding(name: str, column: Floats, recipe: Recipe, needs: Needs) -> Codi
     def written(part: str, sheet: Sheet) -> str:
         return sheet.let(f"{name}_{part}", sheet.call(part, sheet.filled(name, date(median))))
 
-    parts, words = [Columns(trend, [f"years({name})"], formula=years)], ["trend"]
+    parts, words = [CodedColumns(trend, [f"years({name})"], formula=years)], ["trend"]
     as_dates: Steps = (*filled, np.ravel, np.floor, partial(pd.to_datetime, unit="s"))
     for part, levels in _CALENDAR.items():
         read = attrgetter("day_of_week" if part == "weekday" else part)
@@ -51,7 +51,7 @@ def date_coding(name: str, column: Floats, recipe: Recipe, needs: Needs) -> Codi
             continue
         term = f"{part}({name})"
         if needs.tree:
-            parts.append(Columns(steps, [term]))
+            parts.append(CodedColumns(steps, [term]))
         else:
             slots = Slots(values, levels, recipe.rare_levels)
             parts.append(slots.indicators(term, before=steps, written=partial(written, part)))

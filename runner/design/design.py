@@ -18,13 +18,13 @@ from ..core.arrays import Bools, Floats, Split
 from ..core.dataset import Features, Sample
 from ..core.errors import UserError
 from .blocks import Blocks
-from .coding import Coding, Columns, apply, filling
+from .coding import CodedColumns, Coding, apply, filling
 from .learning import learn_codings
 from .numbers import awkward_units, clipping, medians, number_coding
-from .recipe import Needs, Recipe
+from .recipe import ColumnNeeds, Recipe
 from .target_scale import TargetScale
 
-_LINEAR = Needs()
+_LINEAR = ColumnNeeds()
 _PLAIN = Recipe()
 
 
@@ -45,7 +45,7 @@ class Design:
         recipe: Recipe = _PLAIN,
         seed: int = 0,
         names: tuple[str, ...] | None = None,
-        needs: Needs = _LINEAR,
+        needs: ColumnNeeds = _LINEAR,
     ) -> None:
         """`names` are features of `sample`, in its order, then interactions. By default, all."""
         self.sample, self.recipe, self.seed, self._needs = sample, recipe, seed, needs
@@ -56,7 +56,7 @@ class Design:
         self.codings = learn_codings(sample.features, self.rows, recipe, needs, seed)
         self.keeps_gaps = recipe.native and needs.native
         self._readable = False
-        self._views: dict[Needs, Design] = {}
+        self._views: dict[ColumnNeeds, Design] = {}
 
     def only(self, positions: Sequence[int]) -> Design:
         if len(positions) == len(self.names):
@@ -74,7 +74,7 @@ class Design:
         twin._readable = True
         return twin
 
-    def suited_to(self, needs: Needs) -> Design:
+    def suited_to(self, needs: ColumnNeeds) -> Design:
         """The same features, as an estimator with these needs takes them."""
         if needs == self._needs:
             return self
@@ -97,7 +97,7 @@ class Design:
         column = _column(self.sample.features, feature).copy()  # Read across the rows only once.
         return number_coding(feature, column, self.recipe, keep_gaps=self.keeps_gaps)
 
-    def parts(self, feature: str, *, flagged: bool = True) -> list[Columns]:
+    def parts(self, feature: str, *, flagged: bool = True) -> list[CodedColumns]:
         return self.coding(feature).columns(flagged=flagged, readable=self._readable)
 
     def terms(self, name: str, *, flagged: bool = True) -> list[str]:

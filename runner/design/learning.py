@@ -11,7 +11,7 @@ from .coding import Coding, filling
 from .custom import custom_category
 from .dates import date_coding
 from .numbers import awkward_units, medians, number_coding, powers
-from .recipe import Needs, Recipe
+from .recipe import ColumnNeeds, Recipe
 from .target_means import target_coding
 
 # Columns are looked through in batches, so that a large table is never copied whole.
@@ -19,7 +19,7 @@ _BATCH_CELLS = 2_000_000
 
 
 def learn_codings(
-    features: Features, rows: Sample, recipe: Recipe, needs: Needs, seed: int
+    features: Features, rows: Sample, recipe: Recipe, needs: ColumnNeeds, seed: int
 ) -> dict[str, Coding]:
     """`rows` has the target on its fitted scale. Numbers that need no coding are left out."""
     named = {*recipe.log, *recipe.splines, *recipe.custom, *features.levels, *features.dates}

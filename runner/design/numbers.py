@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.arrays import Floats
 from ..core.errors import UserError
-from .coding import SPREAD, Coding, Columns, Steps, apply, filling
+from .coding import SPREAD, CodedColumns, Coding, Steps, apply, filling
 from .custom import custom_columns
 from .formulas import Sheet, digits_for, number, quoted, weighted_sum
 from .recipe import Recipe
@@ -112,13 +112,13 @@ def number_coding(
         return [sheet.filled(name, number(medians(column).item()), bounds)]
 
     term, done = name, []
-    beside: tuple[Columns, ...] = ()
+    beside: tuple[CodedColumns, ...] = ()
     if name in recipe.log:
         steps, term = (*steps, np.log), f"log({name})"
         done.append(("log", "logarithm"))
     elif power != 1:
         # The number itself stays, or an effect that is a straight line would be bent.
-        beside = (Columns(steps, [name], formula=filled),)
+        beside = (CodedColumns(steps, [name], formula=filled),)
         steps, term = (*steps, partial(yeojohnson, lmbda=power)), f"yeo_johnson({name}, {power:g})"
         done.append(("skew", f"joined by its Yeo-Johnson transform of power {power:g}"))
     elif units:
@@ -132,15 +132,15 @@ def number_coding(
             return [sheet.let(f"{name}_yeo_johnson", _yeo_johnson(sheet, value, power))]
         return [value]
 
-    part = Columns(steps, [term], formula=None if keep_gaps or units else formula)
+    part = CodedColumns(steps, [term], formula=None if keep_gaps or units else formula)
     prepared = apply(steps, column)
     if name in recipe.custom:
         more, terms, words = custom_columns(term, prepared, recipe.custom[name])
-        part = Columns((*steps, *more), terms)
+        part = CodedColumns((*steps, *more), terms)
         done.append(("custom", words))
     elif name in recipe.splines and len(knots := _knots(prepared, recipe.spline_df)) > 2:
         terms = [f"spline({term})[{knot:.6g}]" for knot in knots]
-        part = Columns(
+        part = CodedColumns(
             (*steps, _natural_spline(knots), SPREAD),
             terms[1:],
             baseline=terms[0],
@@ -155,12 +155,14 @@ def number_coding(
     return Coding((*beside, part), steps, flag=flag, done=tuple(done))
 
 
-def gap_flag(name: str, column: Floats) -> Columns | None:
+def gap_flag(name: str, column: Floats) -> CodedColumns | None:
     gaps = np.isnan(column)
     if gaps.all() or not gaps.any():
         return None
     terms = [f"{name}[(missing)]"]
-    return Columns((np.isnan,), terms, formula=lambda sheet: [sheet.call("missing", quoted(name))])
+    return CodedColumns(
+        (np.isnan,), terms, formula=lambda sheet: [sheet.call("missing", quoted(name))]
+    )
 
 
 def _yeo_johnson(sheet: Sheet, value: str, power: float) -> str:

@@ -47,7 +47,7 @@ class Recipe:
 
 
 @dataclass(frozen=True)
-class Needs:
+class ColumnNeeds:
     """How a model wants its columns. The defaults are those of a linear model."""
 
     # A tree ignores skew, splits a month as a number, and works in single precision.

@@ -16,7 +16,7 @@ import numpy as np
 from ..core.arrays import Floats, Ints
 from ..core.dataset import Sample
 from .categories import codes_of
-from .coding import Coding, Columns, looking_up
+from .coding import CodedColumns, Coding, looking_up
 from .formulas import Sheet, number, quoted, text
 
 # A level's mean is pulled to the overall one as if by this many rows, at least and at most.
@@ -77,7 +77,7 @@ class _LevelMeans:
             return [self._written(sheet, means, overall) for means, overall in pairs]
 
         return Coding(
-            (Columns(steps, self.terms, formula=formula),),
+            (CodedColumns(steps, self.terms, formula=formula),),
             steps,
             in_training=mean(_earlier_sums(codes, self.turns[rows], shares)),
             relearn=self.coding,

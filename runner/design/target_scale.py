@@ -13,7 +13,7 @@ from ..core.targets import Numbers, Target
 from .coding import Steps, apply
 from .formulas import number
 from .numbers import awkward_units, skewness, standardising
-from .recipe import Needs, Recipe
+from .recipe import ColumnNeeds, Recipe
 
 _LOGARITHMS = {"log": (np.log, np.exp), "log1p": (np.log1p, np.expm1)}
 # A target is strongly skewed above this, if its logarithm has less than half the skewness.
@@ -45,7 +45,7 @@ class TargetScale:
     bounds: tuple[float, float] | None = None
 
     @classmethod
-    def learn(cls, target: Target, recipe: Recipe, needs: Needs) -> TargetScale:
+    def learn(cls, target: Target, recipe: Recipe, needs: ColumnNeeds) -> TargetScale:
         name: str = recipe.target
         if name == "auto":
             name = "log" if is_strongly_skewed(target) else "none"

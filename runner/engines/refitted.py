@@ -12,20 +12,25 @@ from ..design.design import Design
 from .least_squares.triangle import triangulate
 from .linear_model import TIED, Change, Changes, LinearModel, Rating
 from .tails import log_p_of_chi2, log_p_of_one_f
-from .unpenalised import Fit
+from .unpenalised import CoefficientFit
 
 
-class Refitted(LinearModel):
+class RefittingModel(LinearModel):
     """Its deviance is the fit's `lack_of_fit`."""
 
     engine = "refit"
 
     def __init__(
-        self, design: Design, fit: Callable[[Design], Fit | None], *, wald: bool, outputs: int = 1
+        self,
+        design: Design,
+        fit: Callable[[Design], CoefficientFit | None],
+        *,
+        wald: bool,
+        outputs: int = 1,
     ) -> None:
         super().__init__(triangulate(design.matrix, np.zeros(len(design.rows))), design.blocks)
         self._design, self._fit, self._wald, self.outputs = design, fit, wald, outputs
-        self._fits: dict[Subset, Fit | None] = {}
+        self._fits: dict[Subset, CoefficientFit | None] = {}
         self.null_deviance = self.deviance
 
     @property
@@ -81,7 +86,7 @@ class Refitted(LinearModel):
                 statistics[at], log_p[at] = _wald_test(fit, blocks.of(larger.index(features[at])))
         return Changes(ranks, after, statistics, log_p)
 
-    def _fitted(self, features: Iterable[int]) -> Fit | None:
+    def _fitted(self, features: Iterable[int]) -> CoefficientFit | None:
         subset = tuple(sorted(features))
         if subset not in self._fits:
             self._fits[subset] = self._fit(self._design.only(subset))
@@ -96,7 +101,7 @@ class Refitted(LinearModel):
         return fit is not None and bool(np.isnan(fit.estimates).any())
 
 
-def _wald_test(fit: Fit, columns: range) -> tuple[float, float]:
+def _wald_test(fit: CoefficientFit, columns: range) -> tuple[float, float]:
     statistic, df = fit.wald(columns)
     if fit.residual_df is None:
         return statistic, float(log_p_of_chi2(np.array([statistic]), np.array([max(df, 1)]))[0])

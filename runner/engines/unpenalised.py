@@ -29,7 +29,7 @@ _FLAT, _RUNAWAY_STEP = 1e-8, 0.01
 
 
 @dataclass(eq=False)
-class Fit:
+class CoefficientFit:
     """The intercept and the kept columns, once for each class that is set against the first."""
 
     # Positions in the design, without the aliased columns.
@@ -93,7 +93,9 @@ class _Basis:
         slopes = self.to_terms[1:, 1:].T @ (matrix[:, self.kept] - self._means).T
         return np.vstack([np.full(len(matrix), 1 / self.root), slopes])
 
-    def fit(self, estimates: Floats, covariance: Floats, runaway: Floats | None = None) -> Fit:
+    def fit(
+        self, estimates: Floats, covariance: Floats, runaway: Floats | None = None
+    ) -> CoefficientFit:
         """`runaway` has the directions in which the estimates run off to infinity."""
         to_terms = np.kron(np.eye(len(estimates) // len(self.to_terms)), self.to_terms)
         infinite: Bools = np.zeros(len(estimates), dtype=bool)
@@ -102,10 +104,12 @@ class _Basis:
                 to_terms, axis=1
             )
         in_units = np.where(infinite, np.nan, to_terms @ estimates)
-        return Fit(self.kept, in_units, to_terms @ covariance @ to_terms.T, self.inflation)
+        return CoefficientFit(
+            self.kept, in_units, to_terms @ covariance @ to_terms.T, self.inflation
+        )
 
 
-def fit_least_squares(design: Design) -> Fit | None:
+def fit_least_squares(design: Design) -> CoefficientFit | None:
     rows, triangle = design.rows, triangle_of(design)
     weights = np.ones(len(rows)) if rows.weights is None else rows.weights
     basis = _Basis(triangle, weights.sum())
@@ -134,7 +138,7 @@ def fit_least_squares(design: Design) -> Fit | None:
     return fit
 
 
-def fit_likelihood(design: Design, likelihood: Likelihood, *, quasi: bool) -> Fit | None:
+def fit_likelihood(design: Design, likelihood: Likelihood, *, quasi: bool) -> CoefficientFit | None:
     matrix, groups = design.matrix, design.rows.groups
     basis = _Basis(triangulate(matrix, design.rows.target.values.astype(float)), len(matrix))
     if basis.residual_df < 1:
@@ -178,7 +182,7 @@ def between_groups(residuals: Floats, columns: Floats, groups: Ints) -> Floats:
     return np.asarray(scores @ scores.T * (n_groups / (n_groups - 1) if n_groups > 1 else np.nan))
 
 
-def on_groups(fit: Fit, groups: Ints) -> None:
+def on_groups(fit: CoefficientFit, groups: Ints) -> None:
     fit.residual_df = len(np.unique(groups)) - 1
     fit.notes.append(
         "The standard errors are cluster-robust, with tests on "

@@ -22,7 +22,7 @@ from ..models.training import Model
 from ..selection.describing import declared_family
 from ..store.schema import Diagnostics, InfluentialRow
 from .experiment import Experiment
-from .fitting import SELECTED, Fitter
+from .fitting import SELECTED, ModelTrainer
 from .folds import FoldResult
 from .scores import Scored, guarded
 
@@ -35,7 +35,7 @@ _RARE, _FEWEST_FOR_SKEW = 10, 50
 
 def diagnose(
     experiment: Experiment,
-    fitter: Fitter,
+    fitter: ModelTrainer,
     folds: Sequence[FoldResult],
     held: Sample,
     names: RowNames,
@@ -147,7 +147,7 @@ class _Trial:
     """One fold's chosen features, and its rows that are to blame."""
 
     experiment: Experiment
-    fitter: Fitter
+    fitter: ModelTrainer
     fold: FoldResult
     blamed: Sample
 

@@ -12,7 +12,8 @@ import numpy as np
 from ..core.arrays import Floats, Ints
 from ..core.errors import UserError
 from ..core.metric import Metric, Truth
-from ..store.schema import Estimate, Interval
+from ..store.records import Interval
+from ..store.schema import Estimate
 from . import intervals
 from .fitting import NO_FEATURES, SELECTED, Prediction
 from .held_rows import HeldRows
@@ -20,7 +21,7 @@ from .scores import Scored
 
 
 @dataclass(frozen=True, eq=False)
-class HeldOut:
+class HeldOutSplit:
     """One split's held-out rows, and each model's prediction of them."""
 
     truth: Truth
@@ -47,7 +48,7 @@ class Estimates:
 
     def __init__(
         self,
-        splits: Sequence[HeldOut],
+        splits: Sequence[HeldOutSplit],
         metrics: Sequence[Metric],
         *,
         scheme: str = "given",

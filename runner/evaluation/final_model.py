@@ -16,7 +16,7 @@ from ..selection.describing import describe
 from ..selection.problem import Problem
 from ..store.schema import RunResult, SelectorSummary, Threshold, Tuned
 from .experiment import Experiment
-from .fitting import Fitter
+from .fitting import ModelTrainer
 from .summaries import summarise_preprocessing
 
 
@@ -38,7 +38,7 @@ def select_on_all_rows(result: RunResult, experiment: Experiment, problem: Probl
         result.split_p_values = split_p_values(problem, selector, result.selected, splits)
 
 
-def fit_final_model(result: RunResult, fitter: Fitter, problem: Problem) -> Any:
+def fit_final_model(result: RunResult, fitter: ModelTrainer, problem: Problem) -> Any:
     design = problem.design.only(problem.positions(result.selected))
     if is_regression(fitter.learner):
         # With the table's baselines, it also leaves out the same aliased columns.

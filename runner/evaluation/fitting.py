@@ -45,7 +45,7 @@ class Prediction:
 
 
 @dataclass(frozen=True, eq=False)
-class Fits:
+class FoldPredictions:
     """By model: its prediction or why it has none, and what it warned of."""
 
     predictions: dict[str, Prediction] = field(default_factory=dict)
@@ -54,7 +54,7 @@ class Fits:
 
 
 @dataclass(frozen=True, eq=False)
-class Fitter:
+class ModelTrainer:
     """How each model of a run is fitted. It can be sent to a worker process."""
 
     learner: Learner
@@ -71,12 +71,14 @@ class Fitter:
         learner, parameters = self.tuner.best(design)
         return replace(train(design, learner, self.threshold), tuned=parameters)
 
-    def predict(self, design: Design, held: Sample, models: Mapping[str, Subset]) -> Fits:
+    def predict(
+        self, design: Design, held: Sample, models: Mapping[str, Subset]
+    ) -> FoldPredictions:
         """Reuses what the selector has computed on the design."""
         needed = sorted(set(chain(*models.values())))
         design = design.only(needed).suited_to(self.learner.needs)
         place = {feature: at for at, feature in enumerate(needed)}
-        predict, fits = self._predictor(design, held), Fits()
+        predict, fits = self._predictor(design, held), FoldPredictions()
         for subset in dict.fromkeys(models.values()):
             names = [name for name, own in models.items() if own == subset]
             inside = tuple(place[feature] for feature in subset)

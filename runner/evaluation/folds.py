@@ -23,7 +23,7 @@ from ..engines.least_squares.pooling import Pool
 from ..selection.budget import Budget
 from ..selection.problem import Problem
 from .experiment import Experiment
-from .fitting import ALL_FEATURES, NO_FEATURES, PRESELECTED, SELECTED, Fits, Fitter
+from .fitting import ALL_FEATURES, NO_FEATURES, PRESELECTED, SELECTED, FoldPredictions, ModelTrainer
 from .outer_splits import Fold, Plan
 from .scores import Scored, guarded
 
@@ -37,11 +37,11 @@ class FoldResult:
     selected: Sequence[str]
     # What the selector warned of.
     notices: Sequence[Notice]
-    fits: Fits
+    fits: FoldPredictions
 
 
 def run_test_set(
-    problem: Problem, selected: Sequence[str], fitter: Fitter, fold: Fold, test: Sample
+    problem: Problem, selected: Sequence[str], fitter: ModelTrainer, fold: Fold, test: Sample
 ) -> FoldResult:
     """The selection on all rows never saw an external test set, so it is the one to test."""
     fits = fitter.predict(problem.design, test, _models(problem, selected))
@@ -49,7 +49,11 @@ def run_test_set(
 
 
 def run_folds(
-    experiment: Experiment, plan: Plan, fitter: Fitter, preselected: Sequence[str], budget: Budget
+    experiment: Experiment,
+    plan: Plan,
+    fitter: ModelTrainer,
+    preselected: Sequence[str],
+    budget: Budget,
 ) -> list[FoldResult]:
     sample, context = experiment.dataset.sample, experiment.context
     results: list[FoldResult] = []
@@ -70,7 +74,7 @@ def run_folds(
             pool(fold.repeat).offer(problem.design, fold.training, fold.held)
             selected = experiment.selector(problem).features
         models = _models(problem, selected) | {PRESELECTED: problem.positions(preselected)}
-        started, fits = time.monotonic(), Fits()
+        started, fits = time.monotonic(), FoldPredictions()
         if fit_now:
             fits = fitter.predict(problem.design, sample.take_rows(fold.held), models)
         else:
@@ -119,12 +123,12 @@ def _models(problem: Problem, selected: Sequence[str]) -> dict[str, Subset]:
 
 
 def _fit(
-    fitter: Fitter,
+    fitter: ModelTrainer,
     sample: Sample,
     recipe: Recipe,
     seed: int,
     task: tuple[Fold, Mapping[str, Subset]],
-) -> Fits:
+) -> FoldPredictions:
     fold, models = task
     held = sample.take_rows(fold.held)
     return fitter.predict(Design(sample.take_rows(fold.training), recipe, seed), held, models)

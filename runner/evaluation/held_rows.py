@@ -9,7 +9,7 @@ from ..core.arrays import Floats, Ints
 from ..core.metric import Metric, Truth
 from .intervals import Figure, Training
 from .jackknife import Jackknife
-from .least_widths import least_reaches
+from .minimum_intervals import least_reaches
 from .scores import Scored, guarded
 from .stability import churn_of
 

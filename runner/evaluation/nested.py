@@ -13,13 +13,14 @@ from ..core.parallel import one_blas_thread
 from ..inference.proportional_hazards import check_hazards
 from ..selection.budget import Budget
 from ..selection.problem import Problem
-from ..store.schema import Estimate, Interval, RunResult
+from ..store.records import Interval
+from ..store.schema import Estimate, RunResult
 from .confusion import confusion_of, per_class
 from .diagnosis import diagnose, warn_of_diagnosis
-from .estimates import Estimates, HeldOut
+from .estimates import Estimates, HeldOutSplit
 from .experiment import Experiment, Outcome
 from .final_model import fit_final_model, select_on_all_rows
-from .fitting import ALL_FEATURES, NO_FEATURES, PRESELECTED, SELECTED, Fitter
+from .fitting import ALL_FEATURES, NO_FEATURES, PRESELECTED, SELECTED, ModelTrainer
 from .folds import FoldResult, run_folds, run_test_set
 from .gathered_warnings import failure_of, gather_warnings
 from .outer_splits import Plan, plan_splits
@@ -36,7 +37,9 @@ def evaluate(experiment: Experiment) -> Outcome:
     passes = 1 + (0 if plan.is_external else len(plan.folds)) + experiment.scheme.split_p_values
     budget = Budget(passes, experiment.other_fits)
     tuner = Tuner(experiment.candidates, context, experiment.identity)
-    fitter = Fitter(context.learner, experiment.threshold, tuner if tuner.candidates else None)
+    fitter = ModelTrainer(
+        context.learner, experiment.threshold, tuner if tuner.candidates else None
+    )
     result = RunResult(
         task=dataset.sample.task,
         data=summarise_data(dataset),
@@ -91,7 +94,9 @@ def _add_performance(
     for each in folds:
         rows = source.take_rows(each.fold.held)
         held, repeat = each.fold.held, each.fold.repeat
-        splits.append(HeldOut(Truth.of(rows), each.fits.predictions, held, rows.groups, repeat))
+        splits.append(
+            HeldOutSplit(Truth.of(rows), each.fits.predictions, held, rows.groups, repeat)
+        )
     estimates = Estimates(
         splits,
         experiment.metrics,

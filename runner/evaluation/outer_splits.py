@@ -90,7 +90,9 @@ def _describe(sample: Sample, scheme: Scheme) -> str:
     if scheme.name == "time_series":
         gap = f", each after a gap of {count(scheme.gap, 'row')}" if scheme.gap else ""
         return f"{scheme.folds} successive hold-outs in time order{gap}"
-    stratified = "stratified " if scheme.stratify and sample.target.strata is not None else ""
+    stratified = (
+        "stratified " if scheme.stratify and sample.target.split_classes is not None else ""
+    )
     if scheme.name == "kfold":
         if not splits.can_stratify(sample, scheme.folds):
             stratified = ""

@@ -20,7 +20,7 @@ from ..design.design import Design
 from ..engines.validation.predictors import Validation
 from ..engines.validation.scorer import ValidationScorer
 from ..models import splits
-from ..models.classes import with_parameters
+from ..models.class_paths import with_parameters
 from ..models.learner import Learner
 from ..models.training import explaining_refusals
 from ..selection.problem import Context

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ..design.design import Design
     from ..engines.glm.likelihoods import Likelihood
     from ..engines.linear_model import LinearModel
-    from ..engines.unpenalised import Fit
+    from ..engines.unpenalised import CoefficientFit
 
 
 def as_counts(rates: Target, weights: Floats | None) -> tuple[Floats, Floats | None, Floats | None]:
@@ -50,7 +50,7 @@ class Poisson(QuasiPoisson):
     has_likelihood = True
     estimators = ("PoissonRegressor",)
 
-    def fit(self, design: Design) -> Fit | None:
+    def fit(self, design: Design) -> CoefficientFit | None:
         fit = super().fit(design)
         # With groups, the standard errors do not rest on the variance being the mean.
         if fit and design.rows.groups is None:

@@ -12,7 +12,7 @@ from .family import Family
 if TYPE_CHECKING:
     from ..design.design import Design
     from ..engines.linear_model import LinearModel
-    from ..engines.unpenalised import Fit
+    from ..engines.unpenalised import CoefficientFit
 
 # With fewer events for each coefficient, a table is unreliable (Vittinghoff and McCulloch, 2007).
 _FEWEST_EVENTS = 5
@@ -33,7 +33,7 @@ class Cox(Family):
         rows = design.rows
         return CoxModel(design.matrix, rows.target.values, rows.weights, design.blocks, wald=wald)
 
-    def fit(self, design: Design) -> Fit | None:
+    def fit(self, design: Design) -> CoefficientFit | None:
         from ..engines.cox.inference import fit_cox
 
         fit, events = fit_cox(design), int(design.rows.target.values[:, 1].sum())

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from ..design.design import Design
     from ..engines.glm.likelihoods import Likelihood
     from ..engines.linear_model import LinearModel
-    from ..engines.unpenalised import Fit
+    from ..engines.unpenalised import CoefficientFit
 
 
 class Family(ABC):
@@ -45,14 +45,14 @@ class Family(ABC):
 
     def model(self, design: Design, *, wald: bool = False, n_jobs: int = 1) -> LinearModel:
         """The model without features, for a search to move. A family may have a faster one."""
-        from ..engines.refitted import Refitted
+        from ..engines.refitted import RefittingModel
 
         target = design.rows.target
         outputs = target.responses().shape[1] if len(self.contrasts(target)) > 1 else 1
-        return Refitted(design, self.fit, wald=wald, outputs=max(outputs, 1))
+        return RefittingModel(design, self.fit, wald=wald, outputs=max(outputs, 1))
 
     @abstractmethod
-    def fit(self, design: Design) -> Fit | None:
+    def fit(self, design: Design) -> CoefficientFit | None:
         """All of the design's columns, unpenalised. None if they leave no error to test against."""
 
     def estimator(self) -> Any:
@@ -99,7 +99,7 @@ class GlmFamily(Family):
         likelihood = self.likelihood(target, design.rows.weights)
         return Glm(design.matrix, triangle, design.blocks, likelihood, wald=wald, quasi=quasi)
 
-    def fit(self, design: Design) -> Fit | None:
+    def fit(self, design: Design) -> CoefficientFit | None:
         from ..engines.unpenalised import fit_likelihood
 
         likelihood = self.likelihood(design.rows.target, design.rows.weights)

@@ -10,7 +10,7 @@ from .family import Family
 if TYPE_CHECKING:
     from ..design.design import Design
     from ..engines.linear_model import LinearModel
-    from ..engines.unpenalised import Fit
+    from ..engines.unpenalised import CoefficientFit
 
 
 class Gaussian(Family):
@@ -32,7 +32,7 @@ class Gaussian(Family):
 
         return LeastSquares(triangle_of(design, n_jobs), design.blocks)
 
-    def fit(self, design: Design) -> Fit | None:
+    def fit(self, design: Design) -> CoefficientFit | None:
         from ..engines.unpenalised import fit_least_squares
 
         return fit_least_squares(design)

@@ -13,7 +13,7 @@ from .family import Family
 if TYPE_CHECKING:
     from ..design.design import Design
     from ..engines.linear_model import LinearModel
-    from ..engines.unpenalised import Fit
+    from ..engines.unpenalised import CoefficientFit
 
 # At the upper end it is a Poisson model, and the likelihood no longer tells thetas apart.
 _LOG_THETAS = np.log([1e-4, 1e6])
@@ -29,7 +29,7 @@ class NegativeBinomial(QuasiPoisson):
         model.nuisance = 1
         return model
 
-    def fit(self, design: Design) -> Fit | None:
+    def fit(self, design: Design) -> CoefficientFit | None:
         """The coefficients and theta in turn, which settles quickly as they are orthogonal."""
         from ..engines.glm.likelihoods import NegativeBinomialLikelihood
         from ..engines.unpenalised import fit_likelihood

@@ -12,12 +12,12 @@ from ..core.dataset import Features, Sample
 from ..core.errors import UserError
 from ..core.targets import Target
 from ..design.design import Design
-from ..models.learner import Fitted, Learner
+from ..models.learner import FittedEstimator, Learner
 from .family import Family
 from .table import find_family
 
 if TYPE_CHECKING:
-    from ..engines.unpenalised import Fit
+    from ..engines.unpenalised import CoefficientFit
 
 # The weight of the made-up rows that hold a separated fit short of infinity.
 _FAINT = 1e-6
@@ -65,7 +65,7 @@ class Regression(Learner):
         categorical: Bools | None = None,
         *,
         probabilities: bool = False,
-    ) -> Fitted:
+    ) -> FittedEstimator:
         from sklearn.base import clone
         from sklearn.preprocessing import StandardScaler
 
@@ -92,9 +92,9 @@ class Regression(Learner):
             intercepts, slopes = intercepts - intercepts.mean(), slopes - slopes.mean(axis=0)
         model.coef_ = slopes.reshape(model.coef_.shape)
         model.intercept_ = intercepts.reshape(np.shape(model.intercept_))[()]
-        return Fitted([*steps, ("model", model)], target)
+        return FittedEstimator([*steps, ("model", model)], target)
 
-    def _finite_fit(self, matrix: Floats, rows: Sample) -> Fit | None:
+    def _finite_fit(self, matrix: Floats, rows: Sample) -> CoefficientFit | None:
         fit = self._family_fit(matrix, rows)
         if fit is None or np.isfinite(fit.estimates).all():
             return fit
@@ -114,7 +114,7 @@ class Regression(Learner):
         fit = self._family_fit(matrix[copies], padded)
         return fit if fit and np.isfinite(fit.estimates).all() else None
 
-    def _family_fit(self, matrix: Floats, rows: Sample) -> Fit | None:
+    def _family_fit(self, matrix: Floats, rows: Sample) -> CoefficientFit | None:
         features = Features(matrix, tuple(map(str, range(matrix.shape[1]))))
         # Groups change only the standard errors.
         return self.family.fit(Design(replace(rows, features=features, groups=None)))

@@ -13,10 +13,11 @@ from ..jobs.recording import record
 from ..registry.discovery import discover
 from ..store.files import require_writable
 from ..store.runs import RESULT
-from ..store.schema import Job, JobSummary, RunResult, SweepResult
+from ..store.schema import Job, RunResult
+from ..store.sweep_schema import JobSummary, SweepResult
 from ..store.sweeps import is_sweep, load_sweep
 from ..sweeps import summary
-from ..sweeps.footing import comparable, footings
+from ..sweeps.pairing_key import comparable, footings
 from .members import Member, gather, origins, parts_of_sweeps
 from .unpaired import Side, why_unpaired
 

@@ -15,16 +15,10 @@ from ..config.differences import Defaults
 from ..core.names import count, listing
 from ..report.numbers import DASH
 from ..report.sentences import lead_of
+from ..store.records import FORMAT, Interval
 from ..store.runs import RESULT
-from ..store.schema import (
-    FORMAT,
-    Comparison,
-    DataSummary,
-    EvaluationSummary,
-    Interval,
-    MetricInfo,
-    SweepResult,
-)
+from ..store.schema import DataSummary, EvaluationSummary, MetricInfo
+from ..store.sweep_schema import Comparison, SweepResult
 from ..store.sweeps import SWEEP
 from .finding import Found
 
@@ -34,7 +28,7 @@ Wanted = Callable[[str, str], bool]
 
 
 @dataclass
-class Entry:
+class RunListing:
     folder: str
     when: datetime
     kind: Literal["run", "sweep", "comparison", "score"]
@@ -95,10 +89,10 @@ class _UnreadableError(Exception):
     """Holds the status, and the note."""
 
 
-def entry_of(found: Found, defaults: Defaults, wanted: Wanted | None) -> Entry | None:
+def entry_of(found: Found, defaults: Defaults, wanted: Wanted | None) -> RunListing | None:
     """None if it is not known to be on a data set that is wanted."""
     folder, files = found.folder, found.files
-    entry = Entry(str(folder), found.times[0], "sweep" if found.is_sweep else "run")
+    entry = RunListing(str(folder), found.times[0], "sweep" if found.is_sweep else "run")
     summary = SWEEP if found.is_sweep and RESULT not in (files or ()) else RESULT
     try:
         if files is None:
@@ -131,7 +125,7 @@ def _read(path: Path, kind: type[R]) -> R:
     raise _UnreadableError("damaged", f"{path.name} is damaged, or is not featsweep's.")
 
 
-def _of_run(entry: Entry, result: _Outline, defaults: Defaults) -> Entry:
+def _of_run(entry: RunListing, result: _Outline, defaults: Defaults) -> RunListing:
     _describe(entry, result)
     entry.kind, entry.settings = "run", defaults.changed(result.config)
     entry.status, entry.note = result.status, result.error
@@ -146,7 +140,7 @@ def _of_run(entry: Entry, result: _Outline, defaults: Defaults) -> Entry:
     return entry
 
 
-def _describe(entry: Entry, result: _Outline) -> None:
+def _describe(entry: RunListing, result: _Outline) -> None:
     """The data and the metric."""
     entry.data = result.table[0] or None
     if not (data := result.data):
@@ -161,8 +155,8 @@ def _describe(entry: Entry, result: _Outline) -> None:
 
 
 def _of_sweep(
-    entry: Entry, sweep: SweepResult, defaults: Defaults, wanted: Wanted | None
-) -> Entry | None:
+    entry: RunListing, sweep: SweepResult, defaults: Defaults, wanted: Wanted | None
+) -> RunListing | None:
     folder = Path(entry.folder)
     results = _samples(folder, sweep)
     on_wanted = {job: each for job, each in results.items() if not wanted or wanted(*each.table)}
@@ -215,7 +209,7 @@ def _samples(folder: Path, sweep: SweepResult) -> dict[int, _Outline]:
     return results
 
 
-def _quote(entry: Entry, sweep: SweepResult, comparison: Comparison) -> str:
+def _quote(entry: RunListing, sweep: SweepResult, comparison: Comparison) -> str:
     """Fill in the figure to quote, which is never a top score as it stands. Returns the note."""
     jobs = count(len(comparison.jobs), "job")
     if comparison.best is None:

@@ -8,14 +8,14 @@ from ..config.differences import Defaults
 from ..core.errors import UserError
 from ..core.names import suggest
 from ..registry.discovery import discover
-from .entries import Entry, entry_of
+from .entries import RunListing, entry_of
 from .finding import find
 
 SORTS = ("when", "score")
-COLUMNS = [each.name for each in fields(Entry) if each.repr]
+COLUMNS = [each.name for each in fields(RunListing) if each.repr]
 
 
-def list_runs(folder: Path | None, dataset: str | None, sort: str) -> list[Entry]:
+def list_runs(folder: Path | None, dataset: str | None, sort: str) -> list[RunListing]:
     """Newest first. By score, those that measure the same thing stand together, best first."""
     if sort not in SORTS:
         raise UserError(f"Runs cannot be sorted by '{sort}'. {suggest(str(sort), SORTS)}")
@@ -39,16 +39,16 @@ def list_runs(folder: Path | None, dataset: str | None, sort: str) -> list[Entry
     return _by_score(entries) if sort == "score" else entries
 
 
-def as_row(entry: Entry) -> dict[str, Any]:
+def as_row(entry: RunListing) -> dict[str, Any]:
     return {name: getattr(entry, name) for name in COLUMNS}
 
 
-def is_ranked(entry: Entry) -> bool:
+def is_ranked(entry: RunListing) -> bool:
     return None not in (entry.score, entry.better, entry.scale)
 
 
-def _by_score(entries: list[Entry]) -> list[Entry]:
-    scales: dict[object, list[Entry]] = {}
+def _by_score(entries: list[RunListing]) -> list[RunListing]:
+    scales: dict[object, list[RunListing]] = {}
     for entry in filter(is_ranked, entries):
         scales.setdefault(entry.scale, []).append(entry)
     for alike in scales.values():

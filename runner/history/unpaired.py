@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ..config.differences import Setting
 from ..report.labels import joined
 from ..store.schema import DataSummary, EvaluationSummary, RunResult
-from ..sweeps.footing import Footing
+from ..sweeps.pairing_key import PairingKey
 
 # These change neither the rows nor the folds.
 _HARMLESS = ("dataset.categorical", "dataset.index", "evaluation.split_p_values")
@@ -17,7 +17,7 @@ _HARMLESS = ("dataset.categorical", "dataset.index", "evaluation.split_p_values"
 @dataclass(frozen=True)
 class Side:
     result: RunResult
-    footing: Footing
+    footing: PairingKey
     settings: Mapping[str, Setting]
 
     @property

@@ -15,10 +15,10 @@ from ..families.regression import MOST_COEFFICIENTS
 from ..selection.describing import linear_family
 from ..selection.problem import Problem
 from ..selection.selector import Selector
-from ..store.schema import Coefficient, CoefficientTable
+from ..store.coefficient_schema import Coefficient, CoefficientTable
 
 if TYPE_CHECKING:
-    from ..engines.unpenalised import Fit
+    from ..engines.unpenalised import CoefficientFit
 
 _CAUTION = (
     "This table ignores the selection. Where the same rows chose the features, its estimates are "
@@ -99,7 +99,7 @@ def _terms(design: Design) -> list[str]:
 
 
 def _rows(
-    fit: Fit, terms: Sequence[str], labels: Sequence[str | None], family: Family
+    fit: CoefficientFit, terms: Sequence[str], labels: Sequence[str | None], family: Family
 ) -> list[Coefficient]:
     from scipy import special
 
@@ -139,7 +139,9 @@ def _rows(
     ]
 
 
-def _lost_terms(terms: Sequence[str], fit: Fit, rows: Sequence[Coefficient]) -> list[str]:
+def _lost_terms(
+    terms: Sequence[str], fit: CoefficientFit, rows: Sequence[Coefficient]
+) -> list[str]:
     notes = []
     if aliased := [terms[at] for at in sorted(set(range(len(terms))) - set(fit.kept))]:
         notes.append(

@@ -10,7 +10,7 @@ from ..core.arrays import Floats
 from ..core.dataset import Features
 from ..design.typical import typical_row
 from ..models.training import Model
-from ..store.schema import Effect
+from ..store.coefficient_schema import Effect
 
 _POINTS, _MOST_LEVELS, _MOST_CURVES, _MOST_EFFECTS = 40, 8, 4, 12
 

@@ -12,7 +12,7 @@ from ..core.arrays import Floats
 from ..core.survival import risk_column
 from ..design.design import Design
 from ..design.formulas import FUNCTIONS, Sheet, Unwritable, digits_for, number, text, weighted_sum
-from ..models.learner import Fitted
+from ..models.learner import FittedEstimator
 from ..models.training import Model
 
 _MOST_LINES = 200
@@ -89,7 +89,7 @@ def _columns(design: Design, name: str, sheet: Sheet, *, flagged: bool = True) -
     return found
 
 
-def _scores_of(fitted: Fitted) -> _Scores | None:
+def _scores_of(fitted: FittedEstimator) -> _Scores | None:
     model = getattr(fitted.model, "regressor_", fitted.model)
     try:
         slopes = np.atleast_2d(np.asarray(model.coef_, dtype=float))
@@ -109,7 +109,7 @@ def _scores_of(fitted: Fitted) -> _Scores | None:
     return _Scores(intercepts, slopes)
 
 
-def _ending_of(fitted: Fitted, scores: Floats, matrix: Floats) -> _Ending | None:
+def _ending_of(fitted: FittedEstimator, scores: Floats, matrix: Floats) -> _Ending | None:
     """The link that gives the model's own answers. No estimator is trusted by its name."""
     from scipy.special import softmax
 
@@ -161,5 +161,5 @@ def _probabilities(sheet: Sheet, scores: list[str], model: Model) -> None:
     sheet.let("predicted", f"{text(labels[1])} if {chance} {cut} else {text(labels[0])}")
 
 
-def _seen_labels(fitted: Fitted) -> list[str]:
+def _seen_labels(fitted: FittedEstimator) -> list[str]:
     return [fitted.target.labels[at] for at in np.unique(fitted.target.values)]

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from ..core.names import listing
 from ..core.notices import warn
 from ..selection.problem import Problem
-from ..store.schema import CoefficientTable, HazardCheck, TrendTest
+from ..store.coefficient_schema import CoefficientTable
+from ..store.survival_schema import HazardCheck, TrendTest
 
 _ALPHA = 0.05
 

@@ -24,10 +24,10 @@ from ..models.splits import holdouts
 from ..selection.describing import linear_family
 from ..selection.problem import Problem
 from ..selection.selector import Selector
-from ..store.schema import SplitPValues
+from ..store.claims_schema import SplitPValues
 
 if TYPE_CHECKING:
-    from ..engines.unpenalised import Fit
+    from ..engines.unpenalised import CoefficientFit
 
 _KEY = "evaluation.split_p_values"
 # The lowest quantile of a feature's p-values that may speak for it is 1 in this many.
@@ -133,7 +133,7 @@ def _cluster_tests(half: Design, family: Family) -> Floats:
     return p_values
 
 
-def _jackknifed(half: Design, family: Family, fit: Fit) -> Floats:
+def _jackknifed(half: Design, family: Family, fit: CoefficientFit) -> Floats:
     """Leaves out each group in turn (CR3), as the sandwich fails where a few carry a feature.
 
     A coefficient that rests on one group has no variance to be seen, and gets NaN.

@@ -9,8 +9,8 @@ from typing import Any
 from ..core.errors import UserError
 from ..registry import catalogue
 from ..registry.options import as_plain
+from ..report.place_in_sweep import PlaceInSweep, standings
 from ..report.run import write_run_report
-from ..report.standing import Standing, standings
 from ..store.previous import set_aside
 from ..store.runs import TRACEBACK, load_predictions, load_result, save_run
 from ..store.schema import RunResult
@@ -24,7 +24,7 @@ def record(folder: Path, job: Finished, *, figures: bool = True) -> Path | None:
     moved = set_aside(folder)
     save_run(folder, job.result, job.files)
     predictions = load_predictions(folder, job.result) if figures else None
-    standing = Standing() if _is_in_its_sweep(folder, job.result) else None
+    standing = PlaceInSweep() if _is_in_its_sweep(folder, job.result) else None
     write_run_report(folder, job.result, predictions, figures=figures, standing=standing)
     return moved
 
@@ -33,7 +33,7 @@ def redraw(folder: Path) -> Path:
     """The report of a stored run, with its figures."""
     result, standing = load_result(folder), None
     if result.job and _is_in_its_sweep(folder, result):
-        standing = Standing()
+        standing = PlaceInSweep()
         with suppress(UserError):
             standing = standings(load_sweep(folder.resolve().parent)).get(
                 result.job.number, standing

@@ -16,7 +16,7 @@ from ..core.errors import UserError
 from ..core.metric import classes_from
 from ..core.survival import Survival
 from ..core.targets import Target
-from ..design.recipe import Needs
+from ..design.recipe import ColumnNeeds
 from .boosters import best_rounds, declare_categories, is_booster, library_of
 from .hazards import Hazards
 from .splits import kfold
@@ -52,13 +52,13 @@ class Learner:
             )
 
     @cached_property
-    def needs(self) -> Needs:
+    def needs(self) -> ColumnNeeds:
         model = self.estimator
         library = library_of(model)
         boosted = is_booster(model)
         tree = boosted or (library == "sklearn" and bool(_TREES.search(type(model).__name__)))
         loss = " ".join(str(getattr(model, key, "")) for key in ("objective", "loss", "criterion"))
-        return Needs(
+        return ColumnNeeds(
             tree=tree,
             # Scaling would spoil the codes of categories.
             native=tree and not self.scale and (boosted or hasattr(model, "categorical_features")),
@@ -87,7 +87,7 @@ class Learner:
         categorical: Bools | None = None,
         *,
         probabilities: bool = False,
-    ) -> Fitted:
+    ) -> FittedEstimator:
         """With no columns, it predicts the average. `categorical` marks columns of codes."""
         from sklearn.base import clone
 
@@ -113,8 +113,10 @@ class Learner:
             arguments["sample_weight"] = rows.relative_weights
         steps[-1][1].fit(matrix, target.for_fitting(), **arguments)
         if isinstance(target, Survival):
-            return Fitted(steps, target, Hazards.learn(steps[-1][1], matrix, target, rows.weights))
-        return Fitted(steps, target)
+            return FittedEstimator(
+                steps, target, Hazards.learn(steps[-1][1], matrix, target, rows.weights)
+            )
+        return FittedEstimator(steps, target)
 
     def _steps(self, model: Any) -> list[tuple[str, Any]]:
         from sklearn.preprocessing import StandardScaler
@@ -127,7 +129,7 @@ class Learner:
 
 
 @dataclass(frozen=True, eq=False)
-class Fitted:
+class FittedEstimator:
     steps: list[tuple[str, Any]]
     # That of the training rows.
     target: Target

@@ -18,7 +18,7 @@ def inner(sample: Sample, folds: int, *, seed: int, shuffle: bool = True, key: s
 
 
 def can_stratify(sample: Sample, folds: int) -> bool:
-    strata = sample.target.strata
+    strata = sample.target.split_classes
     return strata is not None and bool(np.bincount(strata).max() >= folds)
 
 
@@ -37,7 +37,9 @@ def kfold(
         # A class with fewer rows than folds shows as undefined metrics, with the reason.
         warnings.filterwarnings("ignore", "The least populated class")
         warnings.filterwarnings("ignore", "The number of unique classes")
-        splits = list(splitter.split(np.empty(len(sample)), sample.target.strata, sample.groups))
+        splits = list(
+            splitter.split(np.empty(len(sample)), sample.target.split_classes, sample.groups)
+        )
     if stratify and any(len(held_out) == 0 for _, held_out in splits):
         # With few groups, balancing the classes can leave a fold empty.
         return kfold(sample, folds, seed=seed, shuffle=shuffle, stratify=False, key=key)
@@ -64,7 +66,7 @@ def holdouts(
     units = np.arange(n_units)
     if not shuffle:
         return [_apart(sample, _rows_of(sample, unit_of, (units[:-n_test], units[-n_test:])))]
-    strata = _strata(sample.target.strata if stratify else None, unit_of)
+    strata = _strata(sample.target.split_classes if stratify else None, unit_of)
     balanced = 1 < len(np.unique(strata)) <= min(n_test, n_units - n_test)
     splitter = StratifiedShuffleSplit if balanced else ShuffleSplit
     splits = splitter(repeats, test_size=n_test, random_state=seed).split(units, strata)

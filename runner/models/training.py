@@ -14,14 +14,14 @@ from ..core.dataset import Features
 from ..core.errors import UserError, first_line
 from ..core.metric import Metric
 from ..design.design import Design
-from .learner import Fitted, Learner
+from .learner import FittedEstimator, Learner
 from .threshold import CutRule, tune_threshold
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
     design: Design
-    fitted: Fitted
+    fitted: FittedEstimator
     threshold: float | None
     # The parameters that estimator.tune chose.
     tuned: Mapping[str, Any] | None = None

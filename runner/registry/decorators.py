@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar, get_args
 
-from ..core.metric import Better, Metric, Needs, Range
+from ..core.metric import Better, Metric, MetricInput, Range
 from ..core.targets import USUAL_TASKS, Task
 from .catalogue import Kind, Plugin, register
 
@@ -48,7 +48,7 @@ def metric(
     task: Task | Sequence[Task] | None = None,
     better: Better = "higher",
     range: Range = (None, None),
-    needs: Needs = "predictions",
+    needs: MetricInput = "predictions",
     batched: bool = False,
     pooled: bool = False,
     undefined: str = Metric.undefined,
@@ -62,7 +62,7 @@ def metric(
     `ideal` is its best figure if that is not an extreme. It is then reported, but ranks nothing.
     """
     _require_choice("better", better, get_args(Better))
-    _require_choice("needs", needs, get_args(Needs))
+    _require_choice("needs", needs, get_args(MetricInput))
     tasks = _tasks(task)
     if needs == "probabilities":
         tasks = tuple(each for each in tasks if each != "regression") or ("classification",)

@@ -56,7 +56,7 @@ def _study_folder() -> Path | None:
 
 
 def _load_study(folder: Path) -> None:
-    own_code.loaded.add(own_code.Source(str(folder), _study[folder]))
+    own_code.loaded.add(own_code.LoadedFile(str(folder), _study[folder]))
     if STUDY_PACKAGE not in sys.modules:
         package = ModuleSpec(STUDY_PACKAGE, None, is_package=True)
         package.submodule_search_locations = [str(folder)]

@@ -5,7 +5,8 @@ from itertools import cycle
 import numpy as np
 from matplotlib.ticker import AutoLocator, LogLocator, NullLocator
 
-from ..store.schema import CoefficientTable, Effect, RunResult
+from ..store.coefficient_schema import CoefficientTable, Effect
+from ..store.schema import RunResult
 from . import drawing
 from .drawing import ACCENT, HALF, INK, MOST_ROWS, PALETTE, finish, panel
 from .labels import capital

@@ -4,39 +4,48 @@ from collections.abc import Collection, Iterator, Sequence
 
 from ..core.names import listing
 from ..core.selection import Selection, SizeScore, Step
-from ..store.schema import CoefficientTable, HazardCheck, RunResult, SplitPValues, Tuned
+from ..store.claims_schema import SplitPValues
+from ..store.coefficient_schema import CoefficientTable
+from ..store.schema import RunResult, Tuned
+from ..store.survival_schema import HazardCheck
 from .labels import capital, fold_places, search_measure, searches
 from .numbers import DASH, apart, figure, p_value, percent, ratio_with_span, span
-from .tables import Cell, Column, Table, counts, figures, flags, texts
+from .tables import Cell, ReportColumn, ReportTable, counts, figures, flags, texts
 
 
-def model_tables(result: RunResult) -> Iterator[Table]:
+def model_tables(result: RunResult) -> Iterator[ReportTable]:
     if result.preprocessing and (changes := result.preprocessing.columns):
         done = texts("What was done", "detail", [each.detail for each in changes], "")
-        yield Table(
+        yield ReportTable(
             "preprocessing", [texts("Column", "feature", [c.feature for c in changes]), done]
         )
     for prefix, search, chosen in searches(result):
         if search.steps:
-            yield Table(f"{prefix}steps", list(_steps(search.steps, search_measure(search))))
+            yield ReportTable(f"{prefix}steps", list(_steps(search.steps, search_measure(search))))
         if search.sizes:
             marked = [at for at, best in enumerate(search.sizes) if best.size == len(chosen)]
-            yield Table(f"{prefix}sizes", _sizes(search.sizes, search_measure(search)), marked)
+            yield ReportTable(
+                f"{prefix}sizes", _sizes(search.sizes, search_measure(search)), marked
+            )
         if any(score is not None for score in search.scores.values()):
-            yield Table(f"{prefix}scores", list(_scores(search, set(chosen))))
+            yield ReportTable(f"{prefix}scores", list(_scores(search, set(chosen))))
     if result.tuned:
-        yield Table("tuned", list(_tuned(result, result.tuned)), marked=[0])
+        yield ReportTable("tuned", list(_tuned(result, result.tuned)), marked=[0])
     if len(result.stability.folds) > 1 and result.searched and result.stability.frequency:
-        yield Table("stability", list(_stability(result)))
+        yield ReportTable("stability", list(_stability(result)))
     if result.split_p_values:
-        yield Table("split-p-values", list(_split(result.split_p_values, set(result.selected))))
+        yield ReportTable(
+            "split-p-values", list(_split(result.split_p_values, set(result.selected)))
+        )
     if result.coefficients and (rows := result.coefficients.rows):
-        yield Table("coefficients", list(_coefficients(result.coefficients)), most_shown=len(rows))
+        yield ReportTable(
+            "coefficients", list(_coefficients(result.coefficients)), most_shown=len(rows)
+        )
     if result.proportional_hazards:
-        yield Table("proportional-hazards", list(_hazards(result.proportional_hazards)))
+        yield ReportTable("proportional-hazards", list(_hazards(result.proportional_hazards)))
 
 
-def _steps(steps: Sequence[Step], measure: str) -> Iterator[Column]:
+def _steps(steps: Sequence[Step], measure: str) -> Iterator[ReportColumn]:
     yield counts("Step", "step", range(1, len(steps) + 1))
     yield texts("Move", "action", [step.action for step in steps], "")
     yield texts("Feature", "feature", [step.feature for step in steps])
@@ -47,10 +56,12 @@ def _steps(steps: Sequence[Step], measure: str) -> Iterator[Column]:
     scores = [step.score for step in steps]
     if any(score is not None for score in scores):
         shown = apart(scores)
-        yield Column(measure, {"search_score": scores}, lambda row: Cell(shown[row]), "number")
+        yield ReportColumn(
+            measure, {"search_score": scores}, lambda row: Cell(shown[row]), "number"
+        )
 
 
-def _sizes(sizes: Sequence[SizeScore], measure: str) -> list[Column]:
+def _sizes(sizes: Sequence[SizeScore], measure: str) -> list[ReportColumn]:
     scores, errors = [best.score for best in sizes], [best.standard_error for best in sizes]
 
     def score(row: int) -> Cell:
@@ -58,8 +69,8 @@ def _sizes(sizes: Sequence[SizeScore], measure: str) -> list[Column]:
 
     return [
         counts("Size", "size", [best.size for best in sizes]),
-        Column(measure, {"search_score": scores, "standard_error": errors}, score, "number"),
-        Column(
+        ReportColumn(measure, {"search_score": scores, "standard_error": errors}, score, "number"),
+        ReportColumn(
             "Features",
             {"features": [", ".join(best.features) for best in sizes]},
             lambda row: Cell(listing(sizes[row].features, 30)),
@@ -68,7 +79,7 @@ def _sizes(sizes: Sequence[SizeScore], measure: str) -> list[Column]:
     ]
 
 
-def _scores(search: RunResult | Selection, chosen: Collection[str]) -> Iterator[Column]:
+def _scores(search: RunResult | Selection, chosen: Collection[str]) -> Iterator[ReportColumn]:
     known = {name: score for name, score in search.scores.items() if score is not None}
     ranked = sorted(known, key=lambda name: -known[name])
     yield texts("Feature", "feature", ranked)
@@ -79,7 +90,7 @@ def _scores(search: RunResult | Selection, chosen: Collection[str]) -> Iterator[
     yield flags("Selected", "selected", (name in chosen for name in ranked))
 
 
-def _tuned(result: RunResult, tuned: Tuned) -> Iterator[Column]:
+def _tuned(result: RunResult, tuned: Tuned) -> Iterator[ReportColumn]:
     choices = [tuned.value, *tuned.folds]
     places = fold_places(result, len(tuned.folds))
     repeated = any(repeat for repeat, _ in places)
@@ -90,19 +101,19 @@ def _tuned(result: RunResult, tuned: Tuned) -> Iterator[Column]:
         yield _parameter(name, values, [name in choice for choice in choices])
 
 
-def _parameter(name: str, values: Sequence[object], is_set: Sequence[bool]) -> Column:
+def _parameter(name: str, values: Sequence[object], is_set: Sequence[bool]) -> ReportColumn:
     shown = [f"{each:.4g}" if isinstance(each, float) else str(each) for each in values]
-    return Column(
+    return ReportColumn(
         name, {name: values}, lambda at: Cell(shown[at] if is_set[at] else DASH), "number"
     )
 
 
-def _stability(result: RunResult) -> Iterator[Column]:
+def _stability(result: RunResult) -> Iterator[ReportColumn]:
     frequency, forced = result.stability.frequency, set(result.stability.forced)
     ranked, selected = sorted(frequency, key=lambda name: -frequency[name]), set(result.selected)
     shares = [frequency[name] for name in ranked]
     yield texts("Feature", "feature", ranked)
-    yield Column(
+    yield ReportColumn(
         "Training parts",
         {"frequency": shares},
         lambda row: Cell("forced" if ranked[row] in forced else percent(shares[row])),
@@ -112,7 +123,7 @@ def _stability(result: RunResult) -> Iterator[Column]:
     yield flags("Selected on all rows", "selected", (name in selected for name in ranked))
 
 
-def _split(split: SplitPValues, selected: Collection[str]) -> Iterator[Column]:
+def _split(split: SplitPValues, selected: Collection[str]) -> Iterator[ReportColumn]:
     listed = {name: p for name, p in split.p_values.items() if p < 1 or name in selected}
     ranked = sorted(listed, key=listed.__getitem__)
     yield texts("Feature", "feature", ranked)
@@ -120,7 +131,7 @@ def _split(split: SplitPValues, selected: Collection[str]) -> Iterator[Column]:
     yield flags("Selected", "selected", (name in selected for name in ranked))
 
 
-def _coefficients(table: CoefficientTable) -> Iterator[Column]:
+def _coefficients(table: CoefficientTable) -> Iterator[ReportColumn]:
     rows = table.rows
     has_ratios = any(row.ratio is not None for row in rows)
 
@@ -136,9 +147,9 @@ def _coefficients(table: CoefficientTable) -> Iterator[Column]:
     yield texts("Term", "term", [row.term for row in rows])
     if has_ratios:
         heading = f"{capital(table.ratio or 'ratio')} (95% interval)"
-        yield Column(heading, stored("ratio", "ratio_low", "ratio_high"), ratio, "estimate")
+        yield ReportColumn(heading, stored("ratio", "ratio_low", "ratio_high"), ratio, "estimate")
     yield figures("Estimate", "estimate", [row.estimate for row in rows])
-    yield Column(
+    yield ReportColumn(
         "" if has_ratios else "95% interval",
         stored("low", "high"),
         lambda at: Cell(span(rows[at]) or DASH),
@@ -150,7 +161,7 @@ def _coefficients(table: CoefficientTable) -> Iterator[Column]:
     yield figures("VIF", "vif", [row.vif for row in rows])
 
 
-def _hazards(check: HazardCheck) -> Iterator[Column]:
+def _hazards(check: HazardCheck) -> Iterator[ReportColumn]:
     tests = [*check.features.values(), check.overall]
     yield texts("Feature", "feature", [*check.features, "All together"])
     yield figures("χ² of a trend", "statistic", [test.statistic for test in tests])

@@ -4,7 +4,8 @@ import math
 from collections.abc import Sequence
 from itertools import pairwise
 
-from ..store.schema import Coefficient, Interval
+from ..store.coefficient_schema import Coefficient
+from ..store.records import Interval
 
 DASH = "–"
 _SMALLEST, _LARGEST = 1e-4, 1e7

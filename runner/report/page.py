@@ -17,7 +17,7 @@ from ..store.files import cannot_write, write_atomically
 from ..store.previous import spare
 from . import glossary, labels, numbers
 from .preprocessing import preprocessing_sentences
-from .tables import Table
+from .tables import ReportTable
 
 PAGE = "report.html"
 _HYPHENATED = re.compile(r"(?<!\S)\w{1,12}-[^\W\d]\w{0,11}(?![\w-])")
@@ -43,7 +43,7 @@ def write_page(
     folder: Path,
     template: str,
     charts: Iterable[Chart] = (),
-    tables: Iterable[Table] = (),
+    tables: Iterable[ReportTable] = (),
     **context: object,
 ) -> Path:
     drawn, listed = {each.name: each for each in charts}, {each.name: each for each in tables}

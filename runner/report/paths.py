@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from ..store.schema import RunResult, SweepResult
+from ..store.schema import RunResult
+from ..store.sweep_schema import SweepResult
 
 T = TypeVar("T")
 

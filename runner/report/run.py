@@ -11,9 +11,9 @@ from .methods import run_methods
 from .model_tables import model_tables
 from .page import Chart, write_page
 from .paths import run_without_paths
+from .place_in_sweep import PlaceInSweep
 from .score_tables import score_tables
 from .sentences import is_given, run_answer
-from .standing import Standing
 from .survival import survival_section
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def write_run_report(
     predictions: pd.DataFrame | None,
     *,
     figures: bool = True,
-    standing: Standing | None = None,
+    standing: PlaceInSweep | None = None,
 ) -> Path:
     """Write report.html, tables/ and figures/. Without `figures`, matplotlib is never imported.
 

@@ -3,33 +3,43 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..store.schema import Confusion, Estimate, Interval, RunResult
+from ..store.records import Interval
+from ..store.schema import Confusion, Estimate, RunResult
 from .labels import BASELINES, capital, fold_places, metric_label, sentence
 from .numbers import beside
 from .sentences import is_given, verdict
 from .survival import SurvivalSection
-from .tables import Cell, Column, Table, counts, figures, interval_cell, intervals, texts
+from .tables import (
+    Cell,
+    ReportColumn,
+    ReportTable,
+    counts,
+    figures,
+    interval_cell,
+    intervals,
+    texts,
+)
 
 _MOST_CLASSES = 50
 
 
-def score_tables(result: RunResult, survival: SurvivalSection | None) -> Iterator[Table]:
+def score_tables(result: RunResult, survival: SurvivalSection | None) -> Iterator[ReportTable]:
     if result.metrics:
         marked = [at for at, name in enumerate(result.metrics) if name == result.primary]
-        yield Table("performance", list(_performance(result)), marked)
+        yield ReportTable("performance", list(_performance(result)), marked)
         if result.differences:
-            yield Table("differences", list(_differences(result)), marked)
+            yield ReportTable("differences", list(_differences(result)), marked)
         if len(result.metrics.get(result.primary or "", Estimate()).folds) > 1:
-            yield Table("folds", list(_folds(result, result.primary or "")))
+            yield ReportTable("folds", list(_folds(result, result.primary or "")))
     if result.per_class:
         yield _classes(result)
     if result.confusion:
         yield _confusion(result.confusion)
     if survival and survival.groups:
-        yield Table("risk-groups", list(_risk_groups(survival)))
+        yield ReportTable("risk-groups", list(_risk_groups(survival)))
 
 
-def _metric_names(result: RunResult) -> Column:
+def _metric_names(result: RunResult) -> ReportColumn:
     names = list(result.metrics)
 
     def cell(row: int) -> Cell:
@@ -37,13 +47,13 @@ def _metric_names(result: RunResult) -> Column:
         arrow = "\N{NO-BREAK SPACE}↓" if info and info.better == "lower" else ""
         return Cell(capital(metric_label(names[row])) + arrow, hint=info.summary if info else "")
 
-    return Column("Metric", {"metric": names}, cell)
+    return ReportColumn("Metric", {"metric": names}, cell)
 
 
-def _performance(result: RunResult) -> Iterator[Column]:
+def _performance(result: RunResult) -> Iterator[ReportColumn]:
     own = list(result.metrics.values())
 
-    def baseline(name: str) -> Column:
+    def baseline(name: str) -> ReportColumn:
         theirs = [result.baselines[name].get(metric, Estimate()) for metric in result.metrics]
         hints = [sentence(capital(each.reason or "")) for each in theirs]
         return intervals(
@@ -58,10 +68,10 @@ def _performance(result: RunResult) -> Iterator[Column]:
     yield from (baseline(name) for name in BASELINES if name in result.baselines)
 
 
-def _differences(result: RunResult) -> Iterator[Column]:
+def _differences(result: RunResult) -> Iterator[ReportColumn]:
     names = list(result.metrics)
 
-    def minus(baseline: str) -> Column:
+    def minus(baseline: str) -> ReportColumn:
         gaps = [result.differences[baseline].get(name, Interval()) for name in names]
 
         def cell(row: int) -> Cell:
@@ -75,7 +85,7 @@ def _differences(result: RunResult) -> Iterator[Column]:
     yield _metric_names(result)
     yield from (minus(name) for name in BASELINES if name in result.differences)
     gains = [result.optimism.get(name) for name in names]
-    yield Column(
+    yield ReportColumn(
         "Optimism",
         {"optimism": gains},
         lambda row: Cell(beside(gains[row], result.metrics[names[row]])),
@@ -83,7 +93,7 @@ def _differences(result: RunResult) -> Iterator[Column]:
     )
 
 
-def _folds(result: RunResult, primary: str) -> Iterator[Column]:
+def _folds(result: RunResult, primary: str) -> Iterator[ReportColumn]:
     own, label = result.metrics[primary].folds, capital(metric_label(primary))
     repeats, folds = zip(*fold_places(result, len(own)), strict=True)
     yield counts("Repeat" if any(repeats) else "", "repeat", repeats)
@@ -105,11 +115,11 @@ def _folds(result: RunResult, primary: str) -> Iterator[Column]:
             yield figures(capital(metric_label(name)), name, each.folds, style="number secondary")
 
 
-def _classes(result: RunResult) -> Table:
+def _classes(result: RunResult) -> ReportTable:
     rows, positive = result.per_class, result.data.positive if result.data else None
     labels = [row.label for row in rows]
     columns = [
-        Column(
+        ReportColumn(
             "Class",
             {"label": labels},
             lambda at: Cell(labels[at], tags=["positive"] * (labels[at] == positive)),
@@ -120,17 +130,19 @@ def _classes(result: RunResult) -> Table:
         ),
         counts("Rows", "rows", [row.support for row in rows]),
     ]
-    return Table("classes", columns)
+    return ReportTable("classes", columns)
 
 
-def _confusion(confusion: Confusion) -> Table:
+def _confusion(confusion: Confusion) -> ReportTable:
     called = zip(confusion.labels, zip(*confusion.matrix, strict=True), strict=True)
     columns = [counts(label or " ", f"predicted_{label}", rows) for label, rows in called]
-    table = Table("confusion", [texts("Truth ↓, predicted →", "truth", confusion.labels), *columns])
+    table = ReportTable(
+        "confusion", [texts("Truth ↓, predicted →", "truth", confusion.labels), *columns]
+    )
     return table if len(columns) <= _MOST_CLASSES else replace(table, most_shown=0)
 
 
-def _risk_groups(survival: SurvivalSection) -> Iterator[Column]:
+def _risk_groups(survival: SurvivalSection) -> Iterator[ReportColumn]:
     groups, horizon = survival.groups, survival.horizon
     yield texts("Group", "group", [group.name for group in groups])
     yield counts("Rows", "rows", [len(group.values) for group in groups])

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from ..core.names import count, listing
-from ..store.schema import Comparison, Interval, JobSummary, RunResult, SweepResult
+from ..store.records import Interval
+from ..store.schema import RunResult
+from ..store.sweep_schema import Comparison, JobSummary, SweepResult
 from .diagnosis import diagnosis_sentences
 from .labels import joined, metric_label, sentence, settings_label
 from .numbers import beside, difference, figure, index, signed, span, value_and_span, with_span

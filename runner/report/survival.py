@@ -11,7 +11,8 @@ from ..core.arrays import Floats
 from ..core.names import count
 from ..core.risk_sets import kaplan_meier
 from ..core.survival import risk_column
-from ..store.schema import FollowUp, RunResult
+from ..store.schema import RunResult
+from ..store.survival_schema import FollowUp
 
 if TYPE_CHECKING:
     import pandas as pd

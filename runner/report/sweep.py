@@ -12,15 +12,16 @@ from markupsafe import Markup, escape
 
 from ..core.errors import UserError
 from ..core.notices import distinct
+from ..store.records import Interval
 from ..store.runs import load_predictions, load_result
-from ..store.schema import Comparison, Interval, JobSummary, SweepResult
+from ..store.sweep_schema import Comparison, JobSummary, SweepResult
 from . import sweep_tables
 from .page import Chart, read_page, write_page
 from .paths import sweep_without_paths
+from .place_in_sweep import PlaceInSweep, standings
 from .run import write_run_report
 from .sentences import lead_of, sweep_answer
-from .standing import Standing, standings
-from .tables import Table
+from .tables import ReportTable
 
 # A sweep over seeds may have a hundred comparisons. The later ones get tables only.
 _MOST_DRAWN = 12
@@ -40,7 +41,7 @@ class Board:
     # Best first.
     jobs: list[JobSummary]
     answer: list[str]
-    table: Table
+    table: ReportTable
     charts: list[Chart]
     # The job that is put forward, and the figure to quote for it.
     lead: JobSummary
@@ -77,7 +78,7 @@ def _renew_job_pages(folder: Path, sweep: SweepResult) -> None:
     """A job's page is written before it is known to be the best, or may have ceased to be."""
     picks = standings(sweep)
     for job in sweep.jobs:
-        own, standing = folder / str(job.job), picks.get(job.job, Standing())
+        own, standing = folder / str(job.job), picks.get(job.job, PlaceInSweep())
         if job.status != "missing" and standing.seal.encode() not in read_page(own):
             figures = any(own.glob("figures/*.svg"))
             with suppress(UserError):

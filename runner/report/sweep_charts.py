@@ -12,15 +12,16 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from ..core.arrays import Floats
-from ..store.schema import Comparison, Interval, JobSummary
+from ..store.records import Interval
+from ..store.sweep_schema import Comparison, JobSummary
 from . import drawing
 from .drawing import ACCENT, HALF, INK, MOST_ROWS, MUTED, PALETTE, WARM
 from .labels import capital, metric_label
 from .lettering import shorten, shorten_apart
 from .page import Chart
+from .place_in_sweep import titles
 from .selection_charts import choice_map
 from .sentences import lead_of
-from .standing import titles
 
 # Series that are too many to tell apart share one translucent colour.
 _CROWD = f"{ACCENT}66"

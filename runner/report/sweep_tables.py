@@ -4,12 +4,22 @@ from collections.abc import Iterator, Mapping, Sequence
 from urllib.parse import quote
 
 from ..core.names import listing
-from ..store.schema import Comparison, Interval, JobSummary
+from ..store.records import Interval
+from ..store.sweep_schema import Comparison, JobSummary
 from .labels import capital, metric_label, settings_label
 from .numbers import DASH, index
+from .place_in_sweep import titles
 from .sentences import lead_of, verdict
-from .standing import titles
-from .tables import Cell, Column, Table, counts, figures, interval_cell, intervals, texts
+from .tables import (
+    Cell,
+    ReportColumn,
+    ReportTable,
+    counts,
+    figures,
+    interval_cell,
+    intervals,
+    texts,
+)
 
 _MOST_NAMES = 8
 
@@ -22,20 +32,20 @@ def link_to(job: JobSummary) -> str:
 
 def leaderboard(
     name: str, comparison: Comparison, jobs: Sequence[JobSummary], keys: Sequence[str]
-) -> Table:
+) -> ReportTable:
     """`jobs` come best first. The score stands before the settings, so that a phone shows it."""
     marked = [at for at, job in enumerate(jobs) if titles(comparison, job.job)]
     columns = list(_leaderboard(comparison, jobs, keys))
-    return Table(name, columns, marked, most_shown=len(jobs), under=_features(jobs))
+    return ReportTable(name, columns, marked, most_shown=len(jobs), under=_features(jobs))
 
 
 def _leaderboard(
     comparison: Comparison, jobs: Sequence[JobSummary], keys: Sequence[str]
-) -> Iterator[Column]:
+) -> Iterator[ReportColumn]:
     metric = comparison.metric
     if metric:
         yield counts("Rank", "rank", range(1, len(jobs) + 1))
-    yield Column(
+    yield ReportColumn(
         "Job",
         {"job": [job.job for job in jobs]},
         lambda at: Cell(
@@ -62,7 +72,7 @@ def _leaderboard(
         yield figures(capital(metric_label(other)), other, scores, style="number secondary")
 
 
-def _versus_best(gaps: Sequence[Interval | None], better: str) -> Column:
+def _versus_best(gaps: Sequence[Interval | None], better: str) -> ReportColumn:
     def cell(row: int) -> Cell:
         is_worse = verdict(gaps[row] or Interval(), better) == "worse"
         return interval_cell(gaps[row], signed=True, tags=["worse"] * is_worse)
@@ -70,7 +80,7 @@ def _versus_best(gaps: Sequence[Interval | None], better: str) -> Column:
     return intervals("Minus the best", "versus_best", gaps, cell)
 
 
-def _features(jobs: Sequence[JobSummary]) -> Column:
+def _features(jobs: Sequence[JobSummary]) -> ReportColumn:
     """The first job's features, and how each other job's differ from them."""
     first, theirs = jobs[0], set(jobs[0].selected)
     adds = [[name for name in job.selected if name not in theirs] for job in jobs]
@@ -85,10 +95,10 @@ def _features(jobs: Sequence[JobSummary]) -> Column:
 
     lists = {"adds": adds, "lacks": lacks, "selected": [job.selected for job in jobs]}
     fields = {name: [", ".join(each) for each in values] for name, values in lists.items()}
-    return Column("", fields, cell)
+    return ReportColumn("", fields, cell)
 
 
-def overview(comparisons: Sequence[Comparison], jobs: Mapping[int, JobSummary]) -> Table:
+def overview(comparisons: Sequence[Comparison], jobs: Mapping[int, JobSummary]) -> ReportTable:
     """A row for each comparison, where they are too many for sentences."""
     firsts, quoted = zip(*map(lead_of, comparisons), strict=True)
     leads = [
@@ -110,7 +120,7 @@ def overview(comparisons: Sequence[Comparison], jobs: Mapping[int, JobSummary]) 
 
     metrics, origins = [each.metric for each in comparisons], [j.origin if j else "" for j in leads]
     columns = [
-        Column("Comparison", {"comparison": [each.name for each in comparisons]}, name),
+        ReportColumn("Comparison", {"comparison": [each.name for each in comparisons]}, name),
         figures("Metric", "metric", metrics, metric_label, style=""),
         intervals("To quote (95%\N{NO-BREAK SPACE}interval)", "value", quoted, score),
         texts("", "caution", uncorrected),
@@ -121,10 +131,10 @@ def overview(comparisons: Sequence[Comparison], jobs: Mapping[int, JobSummary]) 
         _links("Best job", "best", [jobs[c.best.job] if c.best else None for c in comparisons]),
         counts("Jobs", "jobs", [len(each.jobs) for each in comparisons]),
     ]
-    return Table("comparisons", columns, most_shown=len(comparisons))
+    return ReportTable("comparisons", columns, most_shown=len(comparisons))
 
 
-def unfinished(jobs: Sequence[JobSummary]) -> Table:
+def unfinished(jobs: Sequence[JobSummary]) -> ReportTable:
     """Jobs with the same cause stand together, and the page gives it once."""
     by_cause: dict[str, list[JobSummary]] = {}
     for job in jobs:
@@ -136,17 +146,17 @@ def unfinished(jobs: Sequence[JobSummary]) -> Table:
         _links("Job", "job", jobs),
         texts("Settings", "settings", [settings_label(job.settings) for job in jobs]),
     ]
-    said = Column(
+    said = ReportColumn(
         "",
         {"cause": causes},
         lambda at: Cell("The same cause." if at and causes[at] == causes[at - 1] else causes[at]),
     )
-    return Table("unfinished", columns, under=said)
+    return ReportTable("unfinished", columns, under=said)
 
 
-def _links(heading: str, name: str, jobs: Sequence[JobSummary | None]) -> Column:
+def _links(heading: str, name: str, jobs: Sequence[JobSummary | None]) -> ReportColumn:
     def cell(row: int) -> Cell:
         job = jobs[row]
         return Cell(str(job.job), link=link_to(job)) if job else Cell(DASH)
 
-    return Column(heading, {name: [job.job if job else None for job in jobs]}, cell, "job")
+    return ReportColumn(heading, {name: [job.job if job else None for job in jobs]}, cell, "job")

@@ -10,7 +10,7 @@ from itertools import accumulate
 from typing import Any
 
 from ..store.files import as_plain_text
-from ..store.schema import Interval
+from ..store.records import Interval
 from .numbers import DASH, figure, value_and_span
 
 
@@ -26,7 +26,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Column:
+class ReportColumn:
     # Without a heading, the column is in the CSV only.
     heading: str
     # Its columns in the CSV: an interval has three. The first is what it sorts by.
@@ -40,16 +40,16 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     """It is shown in the page and saved as tables/NAME.csv."""
 
     name: str
-    columns: Sequence[Column]
+    columns: Sequence[ReportColumn]
     # The positions of the rows to highlight.
     marked: Collection[int] = ()
     most_shown: int = 500
     # A column of long text, which the page writes under each row.
-    under: Column | None = None
+    under: ReportColumn | None = None
 
     def __len__(self) -> int:
         return len(self.lines) - 1
@@ -62,20 +62,22 @@ class Table:
         return [_line(row) for row in zip(*fields, strict=True)]
 
     @property
-    def shown(self) -> list[tuple[Column, int]]:
+    def shown(self) -> list[tuple[ReportColumn, int]]:
         """The page's columns, each with the position of its first field."""
         starts = accumulate((len(each.fields) for each in self.columns), initial=0)
         return [pair for pair in zip(self.columns, starts, strict=False) if pair[0].heading]
 
 
-def texts(heading: str, name: str, values: Iterable[str | None], style: str = "name") -> Column:
+def texts(
+    heading: str, name: str, values: Iterable[str | None], style: str = "name"
+) -> ReportColumn:
     words = list(values)
-    return Column(heading, {name: words}, lambda row: Cell(words[row] or ""), style)
+    return ReportColumn(heading, {name: words}, lambda row: Cell(words[row] or ""), style)
 
 
-def flags(heading: str, name: str, values: Iterable[bool]) -> Column:
+def flags(heading: str, name: str, values: Iterable[bool]) -> ReportColumn:
     said = ["yes" if each else "no" for each in values]
-    return Column(heading, {name: said}, lambda row: Cell(said[row].replace("no", "")), "")
+    return ReportColumn(heading, {name: said}, lambda row: Cell(said[row].replace("no", "")), "")
 
 
 def figures(
@@ -86,16 +88,16 @@ def figures(
     *,
     style: str = "number",
     bars: bool = False,
-) -> Column:
+) -> ReportColumn:
     known = list(values)
 
     def cell(row: int) -> Cell:
         return Cell(DASH if known[row] is None else write(known[row]))
 
-    return Column(heading, {name: known}, cell, style, shares(known) if bars else ())
+    return ReportColumn(heading, {name: known}, cell, style, shares(known) if bars else ())
 
 
-def counts(heading: str, name: str, values: Iterable[int | None]) -> Column:
+def counts(heading: str, name: str, values: Iterable[int | None]) -> ReportColumn:
     return figures(heading, name, values, "{:,}".format)
 
 
@@ -104,12 +106,14 @@ def intervals(
     name: str,
     values: Iterable[Interval | None],
     cell: Callable[[int], Cell] | None = None,
-) -> Column:
+) -> ReportColumn:
     known = [each or Interval() for each in values]
     prefix = "" if name == "value" else f"{name}_"
     fields = {name: [each.value for each in known]}
     fields |= {prefix + end: [getattr(each, end) for each in known] for end in ("low", "high")}
-    return Column(heading, fields, cell or (lambda row: interval_cell(known[row])), "estimate")
+    return ReportColumn(
+        heading, fields, cell or (lambda row: interval_cell(known[row])), "estimate"
+    )
 
 
 def interval_cell(

@@ -11,8 +11,8 @@ from ..core.arrays import Floats, Ints
 from ..core.hierarchy import Hierarchy
 from ..engines.criteria import Measure, loss
 from ..engines.linear_model import LinearModel
+from .encoded_candidates import EncodedCandidates
 from .searches.stepwise import Action, Move
-from .window import Window
 
 
 class ModelMoves:
@@ -28,7 +28,7 @@ class ModelMoves:
     ) -> None:
         """`build` gives the empty model of some candidates. The first has those of `start`."""
         self._build, self._measure, self._test, self._spend = build, measure, test, spend
-        self.window = Window(hierarchy)
+        self.window = EncodedCandidates(hierarchy)
         self.window.widen(start)
         self.model = build(self.window.positions)
 

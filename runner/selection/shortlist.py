@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..core.arrays import Floats, Ints, Subset
-from ..design.recipe import Needs
+from ..design.recipe import ColumnNeeds
 from ..models.boosters import xgboost_gains
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _TREES = 20
 _PARAMETERS = {"max_depth": 6, "max_bin": 64, "nthread": 1, "base_score": 0.0}
-_NEEDS = Needs(tree=True, any_units=True)
+_NEEDS = ColumnNeeds(tree=True, any_units=True)
 
 
 def shortlisted(

@@ -14,7 +14,7 @@ from ..core.metric import Metric
 from ..design.coding import apply
 from ..engines.validation.predictors import Validation
 from ..engines.validation.scorer import Shelf, ValidationScorer
-from .window import Window
+from .encoded_candidates import EncodedCandidates
 
 if TYPE_CHECKING:
     from .problem import Problem
@@ -26,7 +26,7 @@ class SubsetScores:
         # Not the problem itself, which holds this object: a cycle would keep its arrays alive.
         self._design, self._context = problem.design, problem.context
         self._budget = problem.budget
-        self._identity, self._window = problem.identity, Window(problem.hierarchy)
+        self._identity, self._window = problem.identity, EncodedCandidates(problem.hierarchy)
         self.scorer = self._on_window()
 
     def __call__(self, subsets: Sequence[Subset]) -> Floats:

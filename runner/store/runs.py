@@ -14,7 +14,8 @@ from pydantic import ValidationError
 from ..core.errors import UserError
 from ..core.text import without_interpolation
 from .files import from_plain_text, to_csv, write_atomically
-from .schema import FORMAT, Record, RunResult
+from .records import FORMAT, Record
+from .schema import RunResult
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,33 +1,16 @@
-"""Format 1 of result.json and sweep.json.
+"""The fields of result.json. `records` has the rules for changing them."""
 
-Stored results must open in every later release: add fields with defaults, and never rename one.
-An undefined figure is None. NaN and infinities are written as null.
-"""
-
-from collections.abc import Iterable
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
-
-from ..core.notices import Notice, distinct
 from ..core.selection import Selection, SizeScore, Step
 from ..core.targets import Task
+from .claims_schema import SplitPValues
+from .coefficient_schema import CoefficientTable, Effect
+from .records import FORMAT, Interval, Record, Warned
+from .survival_schema import FollowUp, HazardCheck
 
-FORMAT = 1
 # What `reused` says of a job that was not computed at all.
 WHOLE_RESULT = "the whole result"
-
-
-class Record(BaseModel):
-    model_config = ConfigDict(ser_json_inf_nan="null", defer_build=True)
-
-
-class Interval(Record):
-    """A figure and its 95% interval."""
-
-    value: float | None = None
-    low: float | None = None
-    high: float | None = None
 
 
 class Estimate(Interval):
@@ -47,18 +30,6 @@ class Estimate(Interval):
 class MetricInfo(Record):
     better: Literal["higher", "lower"]
     summary: str = ""
-
-
-class FollowUp(Record):
-    """Of a survival target, whose time is the data's `target`."""
-
-    # The column of events, and its value that marks one.
-    event: str
-    event_code: str
-    events: int
-    longest: float
-    # The time that risks are given for.
-    horizon: float | None = None
 
 
 class DataSummary(Record):
@@ -129,18 +100,6 @@ class Preprocessing(Record):
     native: bool = False
 
 
-class Effect(Record):
-    """The final model's predictions along a feature, with the others at typical values."""
-
-    feature: str
-    x: list[float] | list[str]
-    # For an interaction, its other part, with a curve for each of a few values.
-    by: str | None = None
-    curves: dict[str, list[float | None]]
-    # For classes, the one whose probability is shown.
-    label: str | None = None
-
-
 class InfluentialRow(Record):
     # As in predictions.csv.
     row: int
@@ -206,60 +165,6 @@ class Tuned(Record):
     candidates: int
 
 
-class Coefficient(Record):
-    # "(intercept)", a numeric feature's name, or "feature[level]".
-    term: str
-    estimate: float | None
-    standard_error: float | None = None
-    statistic: float | None = None
-    p_value: float | None = None
-    low: float | None = None
-    high: float | None = None
-    vif: float | None = None
-    # The exponentials of the estimate and its interval, where the link is a log or a logit.
-    ratio: float | None = None
-    ratio_low: float | None = None
-    ratio_high: float | None = None
-    # For a multinomial model, the class that this row sets against the first.
-    label: str | None = None
-
-
-class CoefficientTable(Record):
-    """An unpenalised fit of the selected features on all rows. It ignores the selection."""
-
-    family: str
-    # Such as "logistic", and "odds ratio" for the exponential of an estimate.
-    model: str | None = None
-    ratio: str | None = None
-    rows: list[Coefficient] = []
-    caution: str
-    notes: list[str] = []
-
-
-class TrendTest(Record):
-    statistic: float | None = None
-    df: int = 0
-    p_value: float | None = None
-
-
-class HazardCheck(Record):
-    """Whether the coefficient table's hazard ratios change with time, as in R's cox.zph."""
-
-    overall: TrendTest
-    features: dict[str, TrendTest] = {}
-    note: str | None = None
-
-
-class SplitPValues(Record):
-    """P-values from repeated sample splitting: valid after selection, adjusted for multiplicity."""
-
-    splits: int
-    # How the second halves were tested, in words.
-    tests: str | None = None
-    # Features that no split chose have p = 1 and are left out, unless they were selected.
-    p_values: dict[str, float]
-
-
 class Job(Record):
     """A run's place in a sweep."""
 
@@ -270,20 +175,6 @@ class Job(Record):
     settings: dict[str, str] = {}
     # For a separate run that `featsweep compare` copied, the end of its folder's path.
     origin: str | None = None
-
-
-class Warned(Record):
-    warnings: list[str] = []
-    # The same, each with its kind and subjects. Results of 1.0.0 have none.
-    notices: list[Notice] = []
-
-    @property
-    def said(self) -> list[Notice]:
-        return self.notices or [Notice.of(text) for text in self.warnings]
-
-    def add_warnings(self, more: Iterable[Notice | str]) -> None:
-        self.notices = distinct([*self.said, *more])
-        self.warnings = [notice.text for notice in self.notices]
 
 
 class RunResult(Warned):
@@ -354,84 +245,3 @@ class RunResult(Warned):
     def n_candidates(self) -> int:
         pairs = self.preprocessing.interactions if self.preprocessing else 0
         return pairs + (self.data.features if self.data else 0)
-
-
-class JobSummary(Warned):
-    job: int
-    # "missing" is a job that left no result: it was interrupted, or never started.
-    status: Literal["ok", "failed", "missing"]
-    # A compared run lacks the keys that its selector or estimator does not have.
-    settings: dict[str, str] = {}
-    # Relative to the sweep's folder. None stands for the job's number.
-    folder: str | None = None
-    # As in Job.
-    origin: str | None = None
-    error: str | None = None
-    selected: list[str] = []
-    metrics: dict[str, Interval] = {}
-    stability: float | None = None
-    # Its primary metric minus that of the best job of its comparison, paired.
-    versus_best: Interval | None = None
-
-
-class Best(Record):
-    """The top job. `score` and `corrected` are pooled over the held-out rows."""
-
-    job: int
-    score: float | None
-    # Corrected for having been picked as the best; `reason` says why it is missing.
-    corrected: float | None = None
-    reason: str | None = None
-    # The job's own 95% interval, moved by the correction.
-    low: float | None = None
-    high: float | None = None
-
-
-class Recommended(Record):
-    """The smallest model within one standard error of its paired difference from the best."""
-
-    job: int
-    # The figure to quote. Sweeps of 1.0.0 have none, and went by the best job's own error.
-    score: float | None = None
-    low: float | None = None
-    high: float | None = None
-    # Baseline -> this job's figure minus its own baseline's, paired.
-    differences: dict[str, Interval] = {}
-
-
-class Comparison(Record):
-    """Jobs that share their rows, target, folds and primary metric, so that they can be ranked."""
-
-    name: str
-    # Such as "5-fold cross-validation".
-    evaluation: str = ""
-    # None under evaluation=none, where nothing can be ranked.
-    metric: str | None = None
-    better: Literal["higher", "lower"] | None = None
-    # Best first.
-    jobs: list[int] = []
-    best: Best | None = None
-    recommended: Recommended | None = None
-    # The best job's baselines on `metric`.
-    baselines: dict[str, Interval] = {}
-    # By job, on its way to that job's summary, where it is stored.
-    versus_best: dict[int, Interval] = Field(default={}, exclude=True)
-
-
-class SweepResult(Record):
-    format: int = FORMAT
-    # The swept keys.
-    keys: list[str] = []
-    datasets: list[Comparison] = []
-    # In order of job number.
-    jobs: list[JobSummary] = []
-    versions: dict[str, str] = {}
-
-    @property
-    def of_separate_runs(self) -> bool:
-        """Whether `featsweep compare` made it."""
-        return any(job.origin for job in self.jobs[:1])
-
-    def job(self, number: int) -> JobSummary:
-        """Jobs are numbered from 0, without gaps."""
-        return self.jobs[number]

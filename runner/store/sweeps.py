@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from .files import to_csv, write_atomically
 from .runs import load_record, save_record
-from .schema import SweepResult
+from .sweep_schema import SweepResult
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -10,13 +10,14 @@ import numpy as np
 
 from ..core import ranking
 from ..core.metric import Metric
-from ..store.schema import Comparison, Interval
+from ..store.records import Interval
+from ..store.sweep_schema import Comparison
 from .concluding import conclude
-from .footing import comparable
-from .held_out import Jobs
+from .job_predictions import Jobs
+from .pairing_key import comparable
 
 if TYPE_CHECKING:
-    from .held_out import Predictions
+    from .job_predictions import Predictions
 
 
 def compare_jobs(

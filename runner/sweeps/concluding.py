@@ -9,13 +9,15 @@ from ..core import ranking
 from ..core.errors import UserError
 from ..core.metric import Metric, Range
 from ..evaluation.intervals import Span, clipped
-from ..store.schema import Best, Comparison, Estimate, Interval, Recommended
-from .held_out import CannotScoreError, HeldOut, Jobs
+from ..store.records import Interval
+from ..store.schema import Estimate
+from ..store.sweep_schema import Best, Comparison, Recommended
+from .job_predictions import CannotScoreError, JobPredictions, Jobs
 from .pairing import against_best
 from .picking_bias import picking_bias
 
 if TYPE_CHECKING:
-    from .held_out import Predictions
+    from .job_predictions import Predictions
 
 
 def conclude(
@@ -36,7 +38,7 @@ def conclude(
     ceilings = []
     try:
         metric = _metric(name, jobs[top].config, find_metric)
-        limits, held_out = metric.range, HeldOut(jobs, top, metric, predictions_of)
+        limits, held_out = metric.range, JobPredictions(jobs, top, metric, predictions_of)
         spans = against_best(held_out)
         if metric.needs == "selection":
             raise CannotScoreError(f"{name} scores the selection, so it has no rows to resample")

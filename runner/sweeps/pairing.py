@@ -7,10 +7,10 @@ import numpy as np
 
 from ..evaluation import intervals
 from ..store.schema import RunResult
-from .held_out import CannotScoreError, HeldOut
+from .job_predictions import CannotScoreError, JobPredictions
 
 
-def against_best(held_out: HeldOut) -> dict[int, intervals.Span | None]:
+def against_best(held_out: JobPredictions) -> dict[int, intervals.Span | None]:
     """Of a job's figure minus the top job's. A job whose rows cannot be scored is left out."""
     jobs, top, name = held_out.jobs, held_out.top, held_out.metric.name
     metric = held_out.rows.as_scored(held_out.metric)

@@ -11,7 +11,7 @@ import numpy as np
 from ..core import ranking
 from ..core.arrays import Floats, Ints
 from ..evaluation.scores import Scored
-from .held_out import CannotScoreError, HeldOut
+from .job_predictions import CannotScoreError, JobPredictions
 
 # The bias shrinks as the rows grow, and so does the number of resamples that it takes to find it.
 _FEWEST_DRAWS, _MOST_DRAWS, _CELL_BUDGET = 20, 1000, 30_000_000
@@ -19,7 +19,7 @@ _FEWEST_DRAWS, _MOST_DRAWS, _CELL_BUDGET = 20, 1000, 30_000_000
 _BATCH_CELLS = 1_000_000
 
 
-def picking_bias(held_out: HeldOut) -> float:
+def picking_bias(held_out: JobPredictions) -> float:
     """How much picking flatters the top job (Tsamardinos, Greasidou and Borboudakis, 2018).
 
     Each resample picks its own winner, which is then scored on the rows that were not drawn. The
@@ -55,7 +55,7 @@ def _stacked(models: Sequence[Scored]) -> Scored:
     return Scored(models[0].truth, np.concatenate(outputs), None, np.concatenate(sizes), chosen)
 
 
-def _batches(held_out: HeldOut) -> Iterator[list[Scored]]:
+def _batches(held_out: JobPredictions) -> Iterator[list[Scored]]:
     """The jobs in their given order, without those that repeat an earlier one's outputs."""
     seen, batch = set(), []
     for model in map(held_out.of, held_out.jobs):
@@ -78,7 +78,7 @@ def _draws(units: Ints, n_draws: int) -> Iterator[Ints]:
         yield np.bincount(random.integers(n_units, size=n_units), minlength=n_units)[units]
 
 
-def _merits(held_out: HeldOut, models: Scored, times: Ints) -> Floats:
+def _merits(held_out: JobPredictions, models: Scored, times: Ints) -> Floats:
     """Higher is better. Each row counts `times`."""
     metric, rows = held_out.metric, np.flatnonzero(times)
     if not len(rows):

@@ -13,8 +13,10 @@ from ..registry.catalogue import find_metric
 from ..report.sweep import write_sweep_report
 from ..store.files import require_writable
 from ..store.previous import set_aside
+from ..store.records import Interval
 from ..store.runs import RESULT, load_predictions, load_result, save_record
-from ..store.schema import Interval, JobSummary, RunResult, SweepResult
+from ..store.schema import RunResult
+from ..store.sweep_schema import JobSummary, SweepResult
 from ..store.sweeps import SWEEP, load_sweep, save_sweep
 
 # Drawing costs more than a quick job does, so only this many of the top jobs get their figures.

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from featsweep import UserError
-from featsweep.applying.new_rows import Needs, model_columns
+from featsweep.applying.new_rows import RequiredColumns, model_columns
 from featsweep.data.columns.dates import DateReader
 from featsweep.data.read.files import read_file
 
@@ -18,7 +18,7 @@ def new_rows(text, needs, dates=None):
 
 def test_new_rows_come_under_the_models_names_and_spellings():
     text = "junk,Code,AREA,id\n?,1.0,2.5,007\ninf,,NA,008\nx,02,4,009\n"
-    frame, rows = new_rows(text, Needs(["area", "code"], ["code"]))
+    frame, rows = new_rows(text, RequiredColumns(["area", "code"], ["code"]))
     codes = pd.Series(["1", np.nan, "02"], dtype=object)
     pd.testing.assert_frame_equal(frame, pd.DataFrame({"area": [2.5, np.nan, 4], "code": codes}))
     assert rows.ids.tolist() == ["007", "008", "009"]
@@ -27,11 +27,11 @@ def test_new_rows_come_under_the_models_names_and_spellings():
 @pytest.mark.parametrize(
     ("text", "needs", "row"),
     [
-        ("area;town\n2,5;York\n", Needs(["area", "town"], ["town"]), [2.5, "York"]),
-        ("area\n2.5\n", Needs(["area"]), [2.5]),
-        ("town\nNew York\n", Needs(["town"], ["town"]), ["New York"]),
-        ("flag,town\nTRUE,York\n", Needs(["flag"]), [1.0]),
-        ("area,town\n1,York\n", Needs([]), []),
+        ("area;town\n2,5;York\n", RequiredColumns(["area", "town"], ["town"]), [2.5, "York"]),
+        ("area\n2.5\n", RequiredColumns(["area"]), [2.5]),
+        ("town\nNew York\n", RequiredColumns(["town"], ["town"]), ["New York"]),
+        ("flag,town\nTRUE,York\n", RequiredColumns(["flag"]), [1.0]),
+        ("area,town\n1,York\n", RequiredColumns([]), []),
     ],
 )
 def test_one_new_row(text, needs, row):
@@ -45,12 +45,14 @@ def test_one_new_row(text, needs, row):
 )
 def test_new_rows_that_do_not_fit_are_refused(text, message):
     with pytest.raises(UserError, match=message):
-        new_rows(text, Needs(["area"]))
+        new_rows(text, RequiredColumns(["area"]))
 
 
 @pytest.mark.parametrize(("day_first", "date"), [(True, "2024-02-01"), (False, "2024-01-02")])
 def test_dates_are_read_in_the_order_of_training(day_first, date):
     dates = DateReader(known={"sold": day_first})
-    frame, _ = new_rows("Sold,x\n01/02/2024,1\n,2\n", Needs(["sold"], dates=["sold"]), dates)
+    frame, _ = new_rows(
+        "Sold,x\n01/02/2024,1\n,2\n", RequiredColumns(["sold"], dates=["sold"]), dates
+    )
     assert frame["sold"].dtype.kind == "M"
     assert frame["sold"].tolist() == [pd.Timestamp(date), pd.NaT]

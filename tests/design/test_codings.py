@@ -8,9 +8,9 @@ from scipy import stats
 from sklearn.preprocessing import QuantileTransformer
 
 from featsweep.design.design import Design
-from featsweep.design.recipe import Needs, Recipe
+from featsweep.design.recipe import ColumnNeeds, Recipe
 
-BOOSTER = Needs(tree=True, native=True, any_units=True)
+BOOSTER = ColumnNeeds(tree=True, native=True, any_units=True)
 
 
 def learned(columns, training=None, y=None, needs=None, **recipe):
@@ -18,7 +18,7 @@ def learned(columns, training=None, y=None, needs=None, **recipe):
     frame = pd.DataFrame(columns)
     rows = sample(frame, np.arange(len(frame)) if y is None else y)
     design = Design(rows.take_rows(np.arange(training or len(frame))), Recipe(**recipe))
-    design = design.suited_to(needs or Needs())
+    design = design.suited_to(needs or ColumnNeeds())
     return design, design.encode(rows.features)
 
 

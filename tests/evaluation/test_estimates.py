@@ -11,7 +11,7 @@ from statsmodels.stats.proportion import proportion_confint
 from featsweep.core import progress
 from featsweep.core.errors import UserError
 from featsweep.core.metric import Metric, Truth
-from featsweep.evaluation.estimates import Estimates, HeldOut
+from featsweep.evaluation.estimates import Estimates, HeldOutSplit
 from featsweep.evaluation.fitting import Prediction
 from featsweep.registry.catalogue import find_metric
 from featsweep.report.sentences import run_answer
@@ -59,7 +59,7 @@ def test_a_truth_with_two_columns_is_sampled_by_rows():
     random = np.random.default_rng(0)
     truth, predicted = random.normal(size=(90, 2)), random.normal(size=90)
     metric = Metric("mine", lambda truth, predicted: abs(truth[:, 0] - predicted).mean())
-    split = HeldOut(Truth(truth), {"selected": Prediction(predicted)}, np.arange(90))
+    split = HeldOutSplit(Truth(truth), {"selected": Prediction(predicted)}, np.arange(90))
     error = Estimates([split], [metric]).of("selected")["mine"].standard_error
     assert error == pytest.approx(stats.sem(abs(truth[:, 0] - predicted)), rel=0.2)
 

@@ -10,7 +10,7 @@ from report.browsers import launch_chromium, program
 
 from featsweep.report.run import write_run_report
 from featsweep.report.sweep import write_sweep_report
-from featsweep.store import schema
+from featsweep.store.records import Interval
 
 CLIPPED_LABELS = """() => [...document.querySelectorAll("figure text")].filter((text) => {
     const box = text.getBoundingClientRect(), frame = text.closest("svg").getBoundingClientRect();
@@ -89,7 +89,7 @@ def test_folded_tables_open_for_printing_only(page):
 
 def test_a_sweep_sorts_by_number_and_links_to_its_jobs(page):
     sweep = stored.sweep(["<script>", "backward"], ["0.5", "1e-3", "0.05"], stored.AWKWARD)
-    sweep.jobs[2].metrics = {"r2": schema.Interval()}
+    sweep.jobs[2].metrics = {"r2": Interval()}
     write_run_report(Path("sweep/3"), stored.regression(), None, figures=False)
     show(page, write_sweep_report(Path("sweep"), sweep))
     assert page.locator("figure > svg:visible").count() == 6

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from featsweep.report.numbers import apart, figure, p_value, percent, signed, with_span
-from featsweep.store.schema import Interval
+from featsweep.store.records import Interval
 
 
 @pytest.mark.parametrize(

@@ -59,7 +59,10 @@ def read_survival(time: Column, event: Column, positive: Name | None) -> tuple[S
 
 
 def few_events(target: Target, whose: str) -> list[str]:
-    if not isinstance(target, Survival) or (events := int(target.strata.sum())) >= _FEW_EVENTS:
+    if (
+        not isinstance(target, Survival)
+        or (events := int(target.split_classes.sum())) >= _FEW_EVENTS
+    ):
         return []
     return [
         f"Few events: {whose} only {events}. Events, not rows, are what a model and its scores "

@@ -15,7 +15,7 @@ from ...core.errors import UserError
 from ...core.names import Name, find_names, listing, match_name
 from ..columns.spelling import spell, tidy
 from ..limits import check_size
-from .delimited import Record
+from .delimited import TextRow
 
 SHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
@@ -34,7 +34,7 @@ class Typed(NamedTuple):
 
 def read_sheet(
     path: Path, wanted: Name | None, decimal: str, max_cells: int | None
-) -> tuple[list[Record], list[str]]:
+) -> tuple[list[TextRow], list[str]]:
     """A sheet's rows as text, and a note if there was a choice of sheets."""
     calamine = _require("python_calamine", "python-calamine", path)
     with calamine.CalamineWorkbook.from_path(str(path)) as book:
@@ -56,7 +56,7 @@ def read_sheet(
         check_size(path.name, sheet.height - 1, sheet.width, max_cells)
         first_row = (sheet.start or (0, 0))[0] + 1
         rows = enumerate(sheet.to_python(), start=first_row)
-        return [Record(line, [_text(cell, decimal) for cell in row]) for line, row in rows], notes
+        return [TextRow(line, [_text(cell, decimal) for cell in row]) for line, row in rows], notes
 
 
 def _text(cell: object, decimal: str) -> str:

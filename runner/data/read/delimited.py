@@ -27,7 +27,7 @@ _NO_TABLE = re.compile(r"^__MACOSX/|(/|\.DS_Store)$")
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 
 
-class Record(NamedTuple):
+class TextRow(NamedTuple):
     # Where it starts in the file or sheet, from 1.
     line: int
     cells: list[str]
@@ -44,7 +44,7 @@ class TextFile:
         else:
             self.separator = self._find_separator(first_line=int(reading.header or 1))
 
-    def records(self) -> Iterator[Record]:
+    def records(self) -> Iterator[TextRow]:
         lines = self._lines()
         if self.separator == WHITESPACE:
             lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
@@ -62,7 +62,7 @@ class TextFile:
                 # The reader asks for a line past the last only from inside a quote.
                 if finished or _swallowed_rows(cells, reader.line_num - line, self.separator):
                     raise csv.Error
-                yield Record(line, cells)
+                yield TextRow(line, cells)
                 line = reader.line_num + 1
         except csv.Error:
             raise LineError(

@@ -9,7 +9,7 @@ from itertools import pairwise
 from ...core.errors import UserError
 from ..columns.number_formats import PLAIN, looks_numeric
 from ..columns.spelling import tidy
-from .delimited import Record
+from .delimited import TextRow
 
 # The columns of a wide table that are looked at: this many from each end.
 _EDGE = 100
@@ -17,17 +17,17 @@ _EDGE = 100
 
 @dataclass(frozen=True)
 class Layout:
-    above: list[Record]
-    header: Record | None
+    above: list[TextRow]
+    header: TextRow | None
     # One for each field of a row; empty without a header.
     names: list[str]
-    units: Record | None
+    units: TextRow | None
     # The first rows of data.
-    body: list[Record]
+    body: list[TextRow]
 
 
 def find_layout(
-    head: list[Record],
+    head: list[TextRow],
     place: str,
     *,
     header: bool | int | None,
@@ -57,7 +57,7 @@ def find_layout(
     return Layout(head[:position], head[position], _names(head[position], body), units, body)
 
 
-def _names(header: Record, body: list[Record]) -> list[str]:
+def _names(header: TextRow, body: list[TextRow]) -> list[str]:
     names = [tidy(cell) for cell in header.cells]
     if not body:
         return names
@@ -69,7 +69,7 @@ def _names(header: Record, body: list[Record]) -> list[str]:
     return ["", *names] if _lacks_row_label_name(names, body) else names
 
 
-def _lacks_row_label_name(names: list[str], body: list[Record]) -> bool:
+def _lacks_row_label_name(names: list[str], body: list[TextRow]) -> bool:
     """R's write.table starts each row with a label, and gives that column no name."""
     return (
         len(names) > 1
@@ -83,7 +83,7 @@ def _lacks_row_label_name(names: list[str], body: list[Record]) -> bool:
 class _Shape:
     """What the later records hold, against which the first ones stand out."""
 
-    def __init__(self, head: list[Record], expected: frozenset[str], missing: frozenset[str]):
+    def __init__(self, head: list[TextRow], expected: frozenset[str], missing: frozenset[str]):
         self.head, self.expected, self.missing = head, expected, missing
         plain = [record for record in head if not record.cells[0].startswith("#")] or head
         later = plain[len(plain) // 2 :]
@@ -127,10 +127,10 @@ class _Shape:
             and not self._recurring(first, rest)
         )
 
-    def _is_wide(self, record: Record) -> bool:
+    def _is_wide(self, record: TextRow) -> bool:
         return 2 * self._named(record) > len(self.used)
 
-    def _is_better_header(self, record: Record, current: Record) -> bool:
+    def _is_better_header(self, record: TextRow, current: TextRow) -> bool:
         if current.cells[0].startswith("#") and len(current.cells) > self.width + 1:
             return True
         if self._numbers(record) or not self._words(record):
@@ -156,30 +156,30 @@ class _Shape:
             return True
         return _is_a_scale(numbers) and not any(_is_a_scale(self._numbers(row)) for row in rest[:5])
 
-    def _recurring(self, record: Record, rest: list[Record]) -> int:
+    def _recurring(self, record: TextRow, rest: list[TextRow]) -> int:
         return sum(_cell(record, at) in self._values(rest, at) for at in self.used)
 
-    def _is_expected(self, record: Record) -> bool:
+    def _is_expected(self, record: TextRow) -> bool:
         return any(tidy(cell).casefold() in self.expected for cell in record.cells)
 
-    def _named(self, record: Record) -> int:
+    def _named(self, record: TextRow) -> int:
         """How many columns `record` would name. The first may go without."""
         return sum(at == 0 or bool(_cell(record, at)) for at in self.used)
 
-    def _numbers(self, record: Record) -> list[float]:
+    def _numbers(self, record: TextRow) -> list[float]:
         cells = [_cell(record, at) for at in self.numeric]
         return [PLAIN.parse(cell) or 0.0 for cell in cells if looks_numeric(cell)]
 
-    def _words(self, record: Record) -> list[str]:
+    def _words(self, record: TextRow) -> list[str]:
         """The words that `record` has where the data have numbers."""
         cells = [_cell(record, at) for at in self.numeric]
         return [cell for cell in cells if cell not in self.missing and _is_word(cell)]
 
-    def _values(self, records: list[Record], at: int) -> list[str]:
+    def _values(self, records: list[TextRow], at: int) -> list[str]:
         return [text for record in records if (text := _cell(record, at)) not in self.missing]
 
 
-def _cell(record: Record, at: int) -> str:
+def _cell(record: TextRow, at: int) -> str:
     return record.cells[at].strip() if at < len(record.cells) else ""
 
 
@@ -187,7 +187,7 @@ def _is_word(text: str) -> bool:
     return any(map(str.isalpha, text)) and not looks_numeric(text) and PLAIN.parse(text) is None
 
 
-def _are_labels(records: list[Record]) -> bool:
+def _are_labels(records: list[TextRow]) -> bool:
     """Whether each record starts with a name or a whole number of its own."""
     labels = {_cell(record, 0) for record in records}
     return len(labels) == len(records) and all(text.isdigit() or _is_word(text) for text in labels)

@@ -12,7 +12,7 @@ from ...core.names import Name, find_names, listing
 from ..columns.number_formats import NumberFormat, looks_numeric
 from ..columns.spelling import MISSING_MARKERS, spell, tidy
 from ..roles import as_list
-from .delimited import Record
+from .delimited import TextRow
 from .settings import Reading
 
 _DECIMALS = {"point": ".", "comma": ","}
@@ -34,7 +34,7 @@ def number_format(reading: Reading, decimal: str = ".") -> NumberFormat:
     return NumberFormat(decimal, thousands, tuple(spell(unit) for unit in as_list(reading.units)))
 
 
-def detect_decimal(body: Sequence[Record], place: str) -> str:
+def detect_decimal(body: Sequence[TextRow], place: str) -> str:
     """The decimal mark of a file whose separator is not a comma, where its first rows prove it."""
     numeric = _numeric_columns(body)
     plain = [
@@ -55,7 +55,7 @@ def detect_decimal(body: Sequence[Record], place: str) -> str:
     return "."
 
 
-def doubts_about_points(body: Sequence[Record], place: str) -> list[str]:
+def doubts_about_points(body: Sequence[TextRow], place: str) -> list[str]:
     """A warning if every point in the first rows could as well mark thousands."""
     pointed = [
         (line, cell)
@@ -72,7 +72,7 @@ def doubts_about_points(body: Sequence[Record], place: str) -> list[str]:
     ]
 
 
-def _numeric_columns(body: Sequence[Record]) -> list[dict[int, str]]:
+def _numeric_columns(body: Sequence[TextRow]) -> list[dict[int, str]]:
     """Line -> cell, for each column that mostly holds numbers."""
     columns = [
         {record.line: record.cells[at].strip() for record in body if at < len(record.cells)}

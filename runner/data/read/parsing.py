@@ -20,7 +20,7 @@ from ..columns.number_formats import looks_numeric
 from ..columns.spelling import quoted, spell
 from ..source import RawTable, Source
 from ..suggestions import LineError
-from .delimited import Record
+from .delimited import TextRow
 from .header import Layout, find_layout
 from .notation import detect_decimal, doubts_about_points, missing_markers, number_format
 from .settings import Reading
@@ -53,7 +53,7 @@ class Known:
 
 
 def table_from_records(
-    records: Iterable[Record],
+    records: Iterable[TextRow],
     file: str,
     unit: str,
     reading: Reading,
@@ -125,7 +125,7 @@ def _has_text(cell: str) -> bool:
     return bool(cell.strip().strip("\0\x1a"))
 
 
-def _gather(records: Iterable[Record], layout: Layout, place: str) -> tuple[list[int], io.BytesIO]:
+def _gather(records: Iterable[TextRow], layout: Layout, place: str) -> tuple[list[int], io.BytesIO]:
     """Line numbers and rows of equal width. A ragged row may be shifted, so it is refused."""
     model = layout.header or layout.body[0]
     width = len(layout.names or model.cells)
@@ -147,7 +147,7 @@ def _gather(records: Iterable[Record], layout: Layout, place: str) -> tuple[list
     return lines, buffer
 
 
-def _ragged(record: Record, model: Record, width: int, place: str) -> LineError:
+def _ragged(record: TextRow, model: TextRow, width: int, place: str) -> LineError:
     return LineError(
         f"{place} {record.line} has {count(len(record.cells), 'field')} ({_excerpt(record)}), but "
         f"line {model.line} has {width}.",
@@ -226,5 +226,5 @@ def _units_warning(layout: Layout, place: str) -> list[str]:
     ]
 
 
-def _excerpt(record: Record) -> str:
+def _excerpt(record: TextRow) -> str:
     return quoted(", ".join(cell.strip() for cell in record.cells[:20] if cell.strip()))

@@ -7,7 +7,7 @@ import numpy as np
 from ...core.arrays import Bools, Floats
 from ...core.risk_sets import kaplan_meier
 from ...design.design import Design
-from ..unpenalised import Fit, between_groups, on_groups
+from ..unpenalised import CoefficientFit, between_groups, on_groups
 from .model import CoxModel
 from .newton import Optimum, information, risk_set_means
 
@@ -25,7 +25,7 @@ def infinite_terms(model: CoxModel) -> Bools:
     return np.asarray(running > 1e-4 * np.linalg.norm(inverse, axis=1))
 
 
-def fit_cox(design: Design) -> Fit | None:
+def fit_cox(design: Design) -> CoefficientFit | None:
     model, groups, weights = full_model(design), design.rows.groups, design.rows.weights
     if model.residual_df < 1 or not len(model.sets.events):
         return None
@@ -46,7 +46,7 @@ def fit_cox(design: Design) -> Fit | None:
         covariance = influences @ influences.T
         notes.append("As in R, weights that are not whole numbers get robust standard errors.")
     estimates = np.where(infinite_terms(model), np.nan, to_terms @ found.coefficients)
-    fit = Fit(model.span.basis, estimates, to_terms @ covariance @ to_terms.T, inflation)
+    fit = CoefficientFit(model.span.basis, estimates, to_terms @ covariance @ to_terms.T, inflation)
     fit.notes, fit.lack_of_fit = notes, model.lack_of_fit(model.deviance)
     if not (found.converged or found.diverges):
         fit.notes.append("The fit did not converge, so its figures are approximate.")

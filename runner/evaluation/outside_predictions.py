@@ -14,7 +14,7 @@ from ..core.metric import Metric, Truth, as_probabilities, classes_from
 from ..core.parallel import one_blas_thread
 from ..store.schema import EvaluationSummary, RunResult, Threshold
 from .confusion import confusion_of, per_class
-from .estimates import Estimates, HeldOut
+from .estimates import Estimates, HeldOutSplit
 from .experiment import Outcome
 from .fitting import SELECTED, Prediction
 from .outer_splits import Fold
@@ -27,7 +27,7 @@ _OF_RANKS = ("roc_auc", "pr_auc")
 _ROUNDING_PER_CLASS = 0.0051
 
 
-class Given:
+class OutsidePredictions:
     """Predicted values or classes, scores, or both.
 
     `scores` are the positive class's, or with more classes a column for each. A threshold on them
@@ -60,7 +60,7 @@ class Given:
         return None
 
 
-def score_given(dataset: Dataset, given: Given, metrics: Sequence[Metric]) -> Outcome:
+def score_given(dataset: Dataset, given: OutsidePredictions, metrics: Sequence[Metric]) -> Outcome:
     """`dataset` holds the truth and no features. The first metric is the primary one."""
     sample, scores = dataset.sample, given.scores
     values = np.zeros_like(sample.target.values) if given.predicted is None else given.predicted
@@ -68,7 +68,7 @@ def score_given(dataset: Dataset, given: Given, metrics: Sequence[Metric]) -> Ou
         scores = as_probabilities(values, len(sample.target.labels))
     prediction = Prediction(values, scores)
     with one_blas_thread(), notices.collect() as said:
-        split = HeldOut(
+        split = HeldOutSplit(
             Truth.of(sample), {SELECTED: prediction}, np.arange(len(sample)), sample.groups
         )
         estimates = Estimates([split], metrics).of(SELECTED)

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from ..store.schema import RunResult
-from .held_out import Jobs
+from .job_predictions import Jobs
 
 
-class Footing(NamedTuple):
+class PairingKey(NamedTuple):
     # Two files may hold the same target. Other columns of one file can be compared.
     table: tuple[str, ...]
     # Covers the target, the groups and the weights.
@@ -17,13 +17,13 @@ class Footing(NamedTuple):
 
 def comparable(results: Jobs) -> list[dict[int, RunResult]]:
     """The sets of jobs that share their footing."""
-    alike: dict[Footing, dict[int, RunResult]] = {}
+    alike: dict[PairingKey, dict[int, RunResult]] = {}
     for job, footing in sorted(footings(results).items()):
         alike.setdefault(footing, {})[job] = results[job]
     return list(alike.values())
 
 
-def footings(results: Jobs) -> dict[int, Footing]:
+def footings(results: Jobs) -> dict[int, PairingKey]:
     # Separate runs may reach one table by other paths, or under other names.
     first_names: dict[str, str] = {}
     renamed: dict[str, str] = {}
@@ -32,7 +32,7 @@ def footings(results: Jobs) -> dict[int, Footing]:
             name = renamed.get(result.data.name, result.data.name)
             renamed[result.data.name] = first_names.setdefault(result.data_digest, name)
 
-    def footing(result: RunResult) -> Footing:
+    def footing(result: RunResult) -> PairingKey:
         data, evaluation = result.data, result.evaluation
         assert data and evaluation
         table: tuple[str, ...] = data.name, str(result.config.get("dataset", {}).get("path"))
@@ -40,6 +40,6 @@ def footings(results: Jobs) -> dict[int, Footing]:
             table = (renamed.get(data.name, data.name),)
         options = result.config.get("metrics", {}).get("options", {}).get(result.primary)
         metric = result.primary, str(options or ""), data.follow_up and data.follow_up.horizon
-        return Footing(table, data.fingerprint, evaluation.fingerprint, metric)
+        return PairingKey(table, data.fingerprint, evaluation.fingerprint, metric)
 
     return {job: footing(result) for job, result in results.items()}

@@ -31,7 +31,7 @@ class CannotScoreError(Exception):
     """The message says why."""
 
 
-class HeldOut:
+class JobPredictions:
     def __init__(self, jobs: Jobs, top: int, metric: Metric, predictions_of: Predictions) -> None:
         self.metric, self.jobs, self.top, self._predictions_of = metric, jobs, top, predictions_of
         data, evaluation = jobs[top].data, jobs[top].evaluation

@@ -3,12 +3,13 @@
 import hashlib
 from dataclasses import dataclass
 
-from ..store.schema import Comparison, Interval, SweepResult
+from ..store.records import Interval
+from ..store.sweep_schema import Comparison, SweepResult
 from .sentences import lead_of
 
 
 @dataclass(frozen=True)
-class Standing:
+class PlaceInSweep:
     """As it is made, that of any job: its page only links back."""
 
     # "best", "recommended" or both.
@@ -23,7 +24,7 @@ class Standing:
         return hashlib.sha256(repr(self).encode()).hexdigest()[:16]
 
 
-def standings(sweep: SweepResult) -> dict[int, Standing]:
+def standings(sweep: SweepResult) -> dict[int, PlaceInSweep]:
     """Of the jobs that the sweep picks, those that it puts forward first."""
     found = {}
     for comparison in sweep.datasets:
@@ -34,7 +35,7 @@ def standings(sweep: SweepResult) -> dict[int, Standing]:
         of_best = Interval(value=best.corrected, low=best.low, high=best.high)
         for job in dict.fromkeys((lead, best.job)):
             figure = None if best.corrected is None else quoted if job == lead else of_best
-            found[job] = Standing(titles(comparison, job), among, figure)
+            found[job] = PlaceInSweep(titles(comparison, job), among, figure)
     return found
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from ..core.hierarchy import Hierarchy
 
 
-class Window:
+class EncodedCandidates:
     def __init__(self, hierarchy: Hierarchy) -> None:
         self.positions = list(hierarchy.mains)
         self._n_features = hierarchy.n_features
