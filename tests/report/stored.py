@@ -6,7 +6,19 @@ import numpy as np
 import pandas as pd
 
 from featsweep.core.selection import SizeScore, Step
-from featsweep.store import schema
+from featsweep.store.coefficient_schema import Coefficient, CoefficientTable
+from featsweep.store.records import Interval
+from featsweep.store.schema import (
+    ClassRow,
+    Confusion,
+    DataSummary,
+    Estimate,
+    EvaluationSummary,
+    MetricInfo,
+    RunResult,
+    Stability,
+)
+from featsweep.store.sweep_schema import Best, Comparison, JobSummary, Recommended, SweepResult
 
 NAMES = ["bmi", "s5", "bp", "age", "sex", "s1"]
 AWKWARD = ["<script>", "a<x", "$x$", "${HOME}", "年龄", 'say "hi" & go', "_hidden", "long " * 40]
@@ -14,19 +26,19 @@ AWKWARD = ["<script>", "a<x", "$x$", "${HOME}", "年龄", 'say "hi" & go', "_hid
 
 def estimate(value, half=0.05):
     folds = [value + half * shift for shift in (-1, -0.5, 0, 0.5, 1)]
-    return schema.Estimate(value=value, low=value - half, high=value + half, folds=folds)
+    return Estimate(value=value, low=value - half, high=value + half, folds=folds)
 
 
 def interval(low, high):
-    return schema.Interval(value=(low + high) / 2, low=low, high=high)
+    return Interval(value=(low + high) / 2, low=low, high=high)
 
 
 def regression(names=NAMES, **changes):
     chosen = names[:3]
     folds = [chosen, chosen, names[:4], names[:2], [*chosen, *names[4:]]]
-    result = schema.RunResult(
+    result = RunResult(
         task="regression",
-        data=schema.DataSummary(
+        data=DataSummary(
             rows=200,
             features=len(names),
             name="clinic",
@@ -34,7 +46,7 @@ def regression(names=NAMES, **changes):
             numeric=names,
             target_summary={"mean": 152.1, "sd": 77.0},
         ),
-        evaluation=schema.EvaluationSummary(
+        evaluation=EvaluationSummary(
             scheme="kfold", description="5-fold cross-validation", folds=5, interval="nadeau_bengio"
         ),
         selected=chosen,
@@ -49,8 +61,8 @@ def regression(names=NAMES, **changes):
         scores_name="importance",
         primary="r2",
         metric_info={
-            "r2": schema.MetricInfo(better="higher"),
-            "rmse": schema.MetricInfo(better="lower"),
+            "r2": MetricInfo(better="higher"),
+            "rmse": MetricInfo(better="lower"),
         },
         metrics={"r2": estimate(0.48), "rmse": estimate(55.0, 4)},
         baselines={
@@ -62,15 +74,15 @@ def regression(names=NAMES, **changes):
             "no_features": {"r2": interval(0.4, 0.58), "rmse": interval(-28, -16)},
         },
         optimism={"r2": 0.012, "rmse": 0.6},
-        stability=schema.Stability(
+        stability=Stability(
             index=0.62,
             frequency={name: sum(name in fold for fold in folds) / 5 for name in names},
             folds=folds,
         ),
-        coefficients=schema.CoefficientTable(
+        coefficients=CoefficientTable(
             family="gaussian",
             caution="These p-values ignore the selection.",
-            rows=[schema.Coefficient(term=name, estimate=5.6, low=4, high=7) for name in chosen],
+            rows=[Coefficient(term=name, estimate=5.6, low=4, high=7) for name in chosen],
         ),
         config={
             "seed": 0,
@@ -102,7 +114,7 @@ def classification(labels=("benign", "malignant"), rows=200, **changes):
     )
     result = regression(
         task="classification",
-        data=schema.DataSummary(
+        data=DataSummary(
             rows=rows,
             features=len(NAMES),
             target="diagnosis",
@@ -110,13 +122,13 @@ def classification(labels=("benign", "malignant"), rows=200, **changes):
             positive=labels[1] if len(labels) == 2 else None,
         ),
         primary="roc_auc",
-        metric_info={"roc_auc": schema.MetricInfo(better="higher")},
+        metric_info={"roc_auc": MetricInfo(better="higher")},
         metrics={"roc_auc": estimate(0.92)},
         baselines={},
         differences={},
-        confusion=schema.Confusion(labels=list(labels), matrix=matrix.tolist()),
+        confusion=Confusion(labels=list(labels), matrix=matrix.tolist()),
         per_class=[
-            schema.ClassRow(label=name, precision=None, recall=0.8, f1=0.8, support=matrix[i].sum())
+            ClassRow(label=name, precision=None, recall=0.8, f1=0.8, support=matrix[i].sum())
             for i, name in enumerate(labels)
         ],
     )
@@ -126,7 +138,7 @@ def classification(labels=("benign", "malignant"), rows=200, **changes):
 def sweep(selectors=("forward", "backward"), alphas=("0.01", "0.05", "0.1"), names=NAMES):
     """One comparison, in which each job scores higher than the one before."""
     jobs = [
-        schema.JobSummary(
+        JobSummary(
             job=number,
             status="ok",
             folder=str(number),
@@ -138,17 +150,17 @@ def sweep(selectors=("forward", "backward"), alphas=("0.01", "0.05", "0.1"), nam
         )
         for number, (selector, alpha) in enumerate(itertools.product(selectors, alphas))
     ]
-    comparison = schema.Comparison(
+    comparison = Comparison(
         name="clinic",
         evaluation="5-fold cross-validation",
         metric="r2",
         better="higher",
         jobs=[job.job for job in reversed(jobs)],
-        best=schema.Best(job=jobs[-1].job, score=jobs[-1].metrics["r2"].value, corrected=0.385),
-        recommended=schema.Recommended(job=1, score=0.385, low=0.285, high=0.485),
+        best=Best(job=jobs[-1].job, score=jobs[-1].metrics["r2"].value, corrected=0.385),
+        recommended=Recommended(job=1, score=0.385, low=0.285, high=0.485),
         baselines={"all_features": interval(0.3, 0.5), "no_features": interval(-0.02, 0)},
     )
-    return schema.SweepResult(keys=["selector", "selector.alpha"], datasets=[comparison], jobs=jobs)
+    return SweepResult(keys=["selector", "selector.alpha"], datasets=[comparison], jobs=jobs)
 
 
 def _held_out(**columns):

@@ -12,8 +12,8 @@ from report import stored
 
 from featsweep.report.run import write_run_report
 from featsweep.report.sweep import write_sweep_report
-from featsweep.store import schema
 from featsweep.store.runs import save_run
+from featsweep.store.schema import Job, RunResult
 
 
 def page(folder):
@@ -32,7 +32,7 @@ def stored_sweep():
     """Job 5 is the best, and job 1 is recommended."""
     sweep = stored.sweep()
     for job in sweep.jobs:
-        place = schema.Job(number=job.job, of=6, settings=job.settings)
+        place = Job(number=job.job, of=6, settings=job.settings)
         save_run(Path(f"sweep/{job.job}"), stored.regression(job=place), {})
     write_sweep_report(Path("sweep"), sweep)
     return sweep
@@ -113,5 +113,5 @@ def test_no_page_table_or_figure_holds_a_folder_of_this_machine():
     ],
 )
 def test_a_cause_loses_its_folders_and_nothing_else(error, shown):
-    write_run_report(Path("run"), schema.RunResult(status="failed", error=error), None)
+    write_run_report(Path("run"), RunResult(status="failed", error=error), None)
     assert f'<pre class="error">{shown}</pre>' in page("run")
