@@ -37,8 +37,10 @@ from .core.dataset import Features, Sample, Timeline
 from .core.errors import UserError
 from .core.parallel import one_blas_thread
 from .core.targets import USUAL_TASKS, Target, Task
+from .data.columns.bundles import with_bundles
 from .data.columns.targets import read_target
 from .data.columns.transformer_input import features_from
+from .data.roles import Roles
 from .data.source import Column
 from .models.learner import Learner
 from .registry.discovery import discover
@@ -51,7 +53,7 @@ _KEYED = ("options__", "preprocess__")
 _OWN_TERMS = {
     r"dataset\.task=(\w+)": r'task="\1"',
     r"dataset\.target": "y",
-    r"dataset\.(task|weights|groups)": r"\1",
+    r"dataset\.(task|weights|groups|bundles|costs)": r"\1",
     r"raise limits\.max_fits": "use featsweep.run with a higher limits.max_fits",
 }
 
@@ -75,9 +77,14 @@ class FeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         For inner splits, subsamples, and an estimator whose ``random_state`` is not set.
     preprocess : str, dict or None
         An option of the ``preprocess`` group, such as ``"auto"``, or its keys. It serves the choice
-        only: ``transform`` returns the columns as they came.
+        only: ``transform`` returns the chosen columns without it, as an array unless
+        ``set_output`` asks for a frame.
     ordered : bool
         Whether the rows are in time order, which inner splits then keep.
+    bundles : dict or None
+        Columns that are kept or dropped together, such as ``{"vendor": ["a", "geo_*"]}``.
+    costs : dict or None
+        The cost of each feature or bundle, for a selector's ``max_cost``. The others cost 0.
 
     Attributes
     ----------
@@ -97,6 +104,8 @@ class FeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         seed: int = 0,
         preprocess: str | Mapping[str, Any] | None = None,
         ordered: bool = False,
+        bundles: Mapping[str, Any] | None = None,
+        costs: Mapping[str, float] | None = None,
     ) -> None:
         self.selector = selector
         self.options = options
@@ -105,6 +114,8 @@ class FeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self.seed = seed
         self.preprocess = preprocess
         self.ordered = ordered
+        self.bundles = bundles
+        self.costs = costs
 
     def set_params(self, **params: Any) -> Self:
         """Also takes one key of `options` or `preprocess`, as in ``options__k_features=3``."""
@@ -128,13 +139,16 @@ class FeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         with _in_own_terms(), one_blas_thread():
             selector, preprocess = self._selector(), self._preprocess()
             features = self._features(X, y, keep_dates=preprocess.dates == "parts")
+            keys = {"bundles": self.bundles, "costs": self.costs}
+            features, _ = with_bundles(features, check_model(Roles, keys, "dataset", ""), {})
             check_consistent_length(features.values, y, groups, weights)
             timeline = (
                 Timeline(np.arange(len(features.values), dtype=float)) if self.ordered else None
             )
             sample = Sample(features, self._target(y), _groups(groups), _weights(weights), timeline)
-            self.selection_ = selector(self._problem(sample, selector, preprocess))
-        chosen = set(self.selection_.features)
+            problem = self._problem(sample, selector, preprocess)
+            self.selection_ = selector(problem)
+        chosen = set(problem.context.recipe.candidates.sources(self.selection_.features))
         self.support_ = np.array([name in chosen for name in features.names])
         return self
 

@@ -9,11 +9,14 @@ drop: []                # columns to leave out
 index: null             # the column that names the rows
 categorical: []         # columns of codes, to be taken as categories
 groups: null            # rows with the same value here stay in one fold
-weights: null           # a column of precision weights
+weights: null           # a column of weights
+weights_kind: precision # or sampling, such as inverse probabilities, for sandwich errors
 time: null              # a date or number that orders the rows for evaluation=time_series
 exposure: null          # for counts, the time or units at risk
 missing: impute         # impute (inside each fold), drop (the rows) or refuse
 
+bundles: {}             # columns that enter and leave as one, as in {vendor: [a, b, "geo_*"]}
+costs: {}               # by feature or bundle, as in {vendor: 100}; the others cost 0
 target_path: null       # labels in a second file, joined on the index
 test_path: null         # an external test set, its columns matched by name
 test_target_path: null  # the test set's labels, if they are in a second file

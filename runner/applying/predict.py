@@ -149,8 +149,10 @@ def _load(folder: Path, result: RunResult) -> Any:
 def _is_model_of(model: object, result: RunResult) -> bool:
     if not all(hasattr(model, name) for name in ("predict", "labels", "levels")):
         return False
+    if hasattr(model, "selected"):
+        return {*model.selected} == {*result.selected}
     names = {*_needs(model, result).names} - {_column_for("exposure", result)}
-    # An interaction, a:b, is selected but is no column.
+    # Older models know only their columns. An interaction, a:b, is selected but is no column.
     return names <= {*result.selected} and all(":" in name for name in {*result.selected} - names)
 
 

@@ -1,21 +1,24 @@
 """The `preprocess` group becomes a recipe that fits the table."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import fields
 from itertools import combinations
 from typing import Any
 
 import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
 
+from ..core.candidates import Candidates, Piece
 from ..core.dataset import Features, Sample
 from ..core.errors import UserError
 from ..core.names import Name, find_names, match_name
 from ..core.targets import Numbers
 from ..data.roles import Names, as_list
 from ..design.numbers import require_above
-from ..design.recipe import Recipe, TargetRule
+from ..design.recipe import ColumnRules, Recipe, TargetRule
 from ..families.family import Family
 from ..models.class_paths import import_named, instantiate
-from .settings import Custom, PreprocessSettings
 
 # Names a row for a message, as in "houses.csv, line 12".
 Place = Callable[[int], str]
@@ -24,9 +27,27 @@ _MOST_FEATURES_FOR_ALL_PAIRS = 500
 _MANY_LEVELS = 200
 
 
-def build_recipe(
-    settings: PreprocessSettings, sample: Sample, family: Family | None, seed: int
-) -> Recipe:
+class Custom(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    features: Names
+    path: str = Field(alias="class")
+    params: dict[str, Any] | None = None
+
+
+class PreprocessSettings(BaseModel, ColumnRules):
+    """The `preprocess` group: the rules, and the keys that name columns, as the user wrote them."""
+
+    model_config = Custom.model_config
+
+    log: Names = []
+    splines: Names = []
+    interactions: Names = []
+    reference: dict[str, Name] = {}
+    custom: list[Custom] = []
+
+
+def build_recipe(settings: Any, sample: Sample, family: Family | None, seed: int) -> Recipe:
     """`family` has the link that the selector or the estimator brings, if either does."""
     features = sample.features
     custom: dict[str, list[Any]] = {}
@@ -40,20 +61,19 @@ def build_recipe(
         splines = _named(settings.splines, features, "preprocess.splines")
         if both := [name for name in splines if name in custom]:
             raise UserError(f"'{both[0]}' is in preprocess.splines and in custom. Choose one.")
+    rules: dict[str, Any] = {
+        each.name: getattr(settings, each.name, each.default) for each in fields(ColumnRules)
+    }
+    rules["target"] = _target_rule(settings.target, sample, family)
     return Recipe(
-        rare_levels=settings.rare_levels,
-        many_levels=settings.many_levels,
-        missing_flags=settings.missing_flags,
-        skew=settings.skew == "power",
-        clip=settings.clip,
-        native=settings.native,
-        target=_target_rule(settings.target, sample, family),
+        **rules,
+        candidates=Candidates.of(features, _interactions(settings, features)),
         log=frozenset(_named(settings.log, features, "preprocess.log")),
         splines=frozenset(splines),
-        spline_df=settings.spline_df,
-        interactions=_interactions(settings, features.names),
         all_pairs=settings.interactions == "all",
-        reference=dict(_reference(*each, features) for each in settings.reference.items()),
+        reference=dict(
+            _reference(name, level, features) for name, level in settings.reference.items()
+        ),
         custom=custom,
     )
 
@@ -105,11 +125,11 @@ def _target_rule(rule: TargetRule, sample: Sample, family: Family | None) -> Tar
     return "none"
 
 
-def _interactions(settings: PreprocessSettings, names: Sequence[str]) -> dict[str, tuple[str, str]]:
-    key, wanted = "preprocess.interactions", settings.interactions
+def _interactions(settings: PreprocessSettings, features: Features) -> dict[str, Piece]:
+    key, wanted, names = "preprocess.interactions", settings.interactions, features.names
     if wanted != "all":
         # Either order gives the same columns, so the first spelling stands for both.
-        given = [_pair(each, names, key, settings.dates == "drop") for each in as_list(wanted)]
+        given = [_pair(each, features, key, settings.dates == "drop") for each in as_list(wanted)]
         pairs = [pair for at, pair in enumerate(given) if pair[::-1] not in given[:at]]
     elif len(names) > _MOST_FEATURES_FOR_ALL_PAIRS:
         raise UserError(
@@ -118,19 +138,40 @@ def _interactions(settings: PreprocessSettings, names: Sequence[str]) -> dict[st
         )
     else:
         pairs = list(combinations(names, 2))
-    found = {":".join(pair): pair for pair in pairs}
-    if taken := found.keys() & set(names):
-        raise UserError(f"{key}: a column is called '{min(taken)}' already. Rename it, or drop it.")
+    # a with b:c, and a:b with c, would share a name. As in R, backticks then tell them apart.
+    times = Counter(map(":".join, dict.fromkeys(pairs)))
+    found: dict[str, Piece] = {
+        _with_backticks(pair) if times[":".join(pair)] > 1 else ":".join(pair): pair
+        for pair in pairs
+    }
+    if taken := found.keys() & {*names, *features.bundles}:
+        what = "bundle" if min(taken) in features.bundles else "column"
+        raise UserError(f"{key}: a {what} is called '{min(taken)}' already. Rename it, or drop it.")
     return found
 
 
-def _pair(wanted: Name, names: Sequence[str], key: str, drops_dates: bool) -> tuple[str, str]:
+def _with_backticks(pair: Sequence[str]) -> str:
+    return ":".join(f"`{part}`" if ":" in part else part for part in pair)
+
+
+def _pair(wanted: Name, features: Features, key: str, drops_dates: bool) -> tuple[str, str]:
     # A name may hold a colon itself.
-    words = str(wanted).split(":")
+    words, names = str(wanted).split(":"), features.names
     splits = [(":".join(words[:at]), ":".join(words[at:])) for at in range(1, len(words))]
+    if "`" in str(wanted):
+        whole = [split for split in splits if split[0].count("`") % 2 == 0]
+        splits += [(first.strip("`"), second.strip("`")) for first, second in whole]
     known = [split for split in splits if all(find_names(part, names) for part in split)]
+    if len(known) > 1:
+        ways = " or ".join(f'"{_with_backticks(split)}"' for split in known)
+        raise UserError(f"{key}: '{wanted}' could mean more than one pair. Write {ways}.")
     if not known and len(splits) != 1:
         raise UserError(f"{key}: '{wanted}' must be two features with a colon, as in age:sex.")
+    if not known and (bundles := [part for part in splits[0] if part in features.bundles]):
+        raise UserError(
+            f"{key}: '{bundles[0]}' is a bundle. Name one of its columns, such as "
+            f"{features.bundles[bundles[0]][0]}."
+        )
     try:
         first, second = (match_name(part, names, key, "feature") for part in (known or splits)[0])
     except UserError as error:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,9 @@ from numpy.typing import NDArray
 from .arrays import Floats, Ints
 from .notices import Notice
 from .targets import Target, Task
+
+# A weight is the inverse of a row's variance (precision), or of its chance to be drawn (sampling).
+WeightsKind = Literal["precision", "sampling"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +27,18 @@ class Features:
     levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     # The features whose values are seconds since 1970, in UTC where a time zone was given.
     dates: frozenset[str] = frozenset()
+    # A bundle's name -> the features that enter and leave a model together.
+    bundles: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # By feature or bundle. The others cost 0.
+    costs: Mapping[str, float] = field(default_factory=dict)
+
+    def kind_of(self, name: str) -> Literal["number", "category", "date"]:
+        return "category" if name in self.levels else "date" if name in self.dates else "number"
+
+    def column(self, name: str) -> Floats:
+        """A view of one feature's values, of the shape (rows, 1)."""
+        at = self.position_of[name]
+        return self.values[:, at : at + 1]
 
     @cached_property
     def position_of(self) -> dict[str, int]:
@@ -33,11 +48,14 @@ class Features:
         return replace(self, values=self.values[rows])
 
     def take_columns(self, positions: Sequence[int]) -> Features:
-        if list(positions) == list(range(len(self.names))):
+        if len(positions) == len(self.names) and list(positions) == list(range(len(positions))):
             return self
         names = tuple(self.names[position] for position in positions)
         levels = {name: self.levels[name] for name in names if name in self.levels}
-        return Features(self.values[:, list(positions)], names, levels, self.dates & {*names})
+        present = set(names)
+        bundles = {name: own for name, own in self.bundles.items() if present.issuperset(own)}
+        values = self.values[:, list(positions)]
+        return Features(values, names, levels, self.dates & present, bundles, self.costs)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +76,7 @@ class Sample:
     groups: Ints | None = None
     weights: Floats | None = None
     timeline: Timeline | None = None
+    weights_kind: WeightsKind = "precision"
 
     def __len__(self) -> int:
         return len(self.target)
@@ -83,6 +102,11 @@ class Sample:
         return np.concatenate([[0], np.cumsum(later)])
 
     @property
+    def sampling_weights(self) -> bool:
+        """Whether the weights call for sandwich errors."""
+        return self.weights is not None and self.weights_kind == "sampling"
+
+    @property
     def relative_weights(self) -> Floats | None:
         """For estimators, whose penalties would otherwise depend on the weights' scale."""
         return None if self.weights is None else self.weights / self.weights.mean()
@@ -94,6 +118,7 @@ class Sample:
             None if self.groups is None else self.groups[rows],
             None if self.weights is None else self.weights[rows],
             self.timeline and Timeline(self.timeline.times[rows], self.timeline.gap),
+            self.weights_kind,
         )
 
     def take_columns(self, positions: Sequence[int]) -> Sample:

@@ -1,4 +1,4 @@
-"""Which moves a search may make: an interaction is in a model only beside both of its parts."""
+"""Which moves a search may make: a candidate is in a model only beside those that it requires."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import combinations
@@ -9,11 +9,12 @@ from .arrays import Ints, Subset
 
 
 class Hierarchy:
-    def __init__(self, n_features: int, parts: Mapping[int, tuple[int, int]]) -> None:
-        """`parts` has the positions of each interaction's parts. Interactions come last."""
+    def __init__(self, n_features: int, parts: Mapping[int, tuple[int, ...]]) -> None:
+        """`parts` maps a candidate's position to those that it requires, which require none."""
         self.n_features, self.parts = n_features, parts
-        self.mains = tuple(range(n_features - len(parts)))
-        self._parts = np.array([*parts.values()], dtype=np.intp).reshape(-1, 2)
+        self.mains = tuple(at for at in range(n_features) if at not in parts)
+        links = [(at, part) for at, own in parts.items() for part in own]
+        self._dependent, self._required = np.array(links, dtype=np.intp).reshape(-1, 2).T
 
     def movable(self, members: Iterable[int], *, adding: bool, keep: Subset = ()) -> Ints:
         """The features that may enter this model, or may leave it."""
@@ -22,13 +23,13 @@ class Hierarchy:
         free = ~inside if adding else inside.copy()
         free[list(keep)] = False
         if self.parts and adding:
-            free[len(self.mains) :] &= inside[self._parts].all(axis=1)
+            free[self._dependent[~inside[self._required]]] = False
         elif self.parts:
-            free[self._parts[inside[len(self.mains) :]]] = False
+            free[self._required[inside[self._dependent]]] = False
         return free.nonzero()[0]
 
     def completed(self, features: Iterable[int]) -> Subset:
-        """With the parts of every interaction."""
+        """These features, with all that they require."""
         given = set(features)
         return tuple(sorted(given.union(*(self.parts.get(each, ()) for each in given))))
 
@@ -40,8 +41,6 @@ class Hierarchy:
             return
         for n_mains in range(room, -1, -1):
             for mains in combinations(free, n_mains):
-                allowed = self.movable(keep + mains, adding=True)
-                for pairs in combinations(
-                    allowed[allowed >= len(self.mains)].tolist(), room - n_mains
-                ):
+                allowed = self.movable(keep + mains, adding=True).tolist()
+                for pairs in combinations(filter(self.parts.__contains__, allowed), room - n_mains):
                     yield tuple(sorted(keep + mains + pairs))

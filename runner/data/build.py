@@ -14,6 +14,7 @@ from .checks.censoring import ignored_censoring
 from .checks.disguised_numbers import disguised_numbers
 from .checks.duplicates import repeated_ids, repeated_rows, shared_groups, shared_rows
 from .checks.leaks import likely_leaks
+from .columns.bundles import with_bundles
 from .columns.dates import DateReader, out_of_order
 from .columns.events import few_events, read_survival, read_test_survival
 from .columns.exposure import counts_over_exposure
@@ -66,7 +67,13 @@ def build_dataset(name: str, table: Table, roles: Roles, *, keep_dates: bool = F
         if (groups := test_rows.roles.groups) is not None:
             warnings += shared_groups(rows.column(groups), test_rows.column(groups))
 
-    sample, row_names = Sample(features, target, rows.groups(), rows.weights()), rows.names()
+    if roles.weights_kind == "sampling" and columns.weights is None:
+        raise UserError("dataset.weights_kind=sampling needs weights. Set dataset.weights=COLUMN.")
+    others = {columns.target: "the target", **reader.left_out}
+    features, bundle_notes = with_bundles(features, roles, others)
+    notes += bundle_notes
+    sample = Sample(features, target, rows.groups(), rows.weights(), None, roles.weights_kind)
+    row_names = rows.names()
     if test is not None:
         warnings += shared_rows(_parts(sample)[0], _parts(test)[0])
     if len(sample) >= _FEWEST_ROWS_TO_CHECK:

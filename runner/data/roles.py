@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from ..core.dataset import WeightsKind
 from ..core.names import Name
 
 Names = Name | list[Name] | None
@@ -24,9 +25,12 @@ class Roles(BaseModel):
     categorical: Names = []
     groups: Name | None = None
     weights: Name | None = None
+    weights_kind: WeightsKind = "precision"
     time: Name | None = None
     day_first: bool | None = None
     missing: Literal["impute", "drop", "refuse"] = "impute"
+    bundles: dict[Name, Names] | None = {}
+    costs: dict[Name, float] | None = {}
 
 
 def as_list(names: Names | tuple[Name, ...]) -> list[Name]:

@@ -9,12 +9,13 @@ import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
 
 from ..core.arrays import Bools, Floats, Split
+from ..core.candidates import Piece
 from ..core.dataset import Features, Sample
 from ..core.errors import UserError
 from .blocks import Blocks
@@ -47,9 +48,10 @@ class Design:
         names: tuple[str, ...] | None = None,
         needs: ColumnNeeds = _LINEAR,
     ) -> None:
-        """`names` are features of `sample`, in its order, then interactions. By default, all."""
+        """`names` are candidates whose sources `sample` has. By default, all of those."""
         self.sample, self.recipe, self.seed, self._needs = sample, recipe, seed, needs
-        self.names = recipe.candidates(sample.features.names) if names is None else names
+        self.candidates = recipe.candidates_for(sample.features)
+        self.names = self.candidates.among(sample.features.names) if names is None else names
         self.scale = TargetScale.learn(sample.target, recipe, needs)
         # What a fit needs beside the matrix.
         self.rows = self.scale.applied_to(sample.without_features())
@@ -80,7 +82,7 @@ class Design:
             return self
         if needs not in self._views:
             recipe, own = self.recipe, self._sources(self.sample.features)
-            if recipe.skew or recipe.native or own.dates or self.has_awkward_units:
+            if recipe.skew == "power" or recipe.native or own.dates or self.has_awkward_units:
                 sample = self.sample.take_columns(_positions(self.sample.features, own.names))
                 self._views[needs] = Design(sample, recipe, self.seed, self.names, needs)
         return self._views.get(needs, self)
@@ -94,26 +96,52 @@ class Design:
         """That of any column of the table, even of a number that needs none."""
         if feature in self.codings:
             return self.codings[feature]
-        column = _column(self.sample.features, feature).copy()  # Read across the rows only once.
+        column = self.sample.features.column(feature).copy()  # Read across the rows only once.
         return number_coding(feature, column, self.recipe, keep_gaps=self.keeps_gaps)
 
     def parts(self, feature: str, *, flagged: bool = True) -> list[CodedColumns]:
         return self.coding(feature).columns(flagged=flagged, readable=self._readable)
 
-    def terms(self, name: str, *, flagged: bool = True) -> list[str]:
-        """The names of a candidate's columns."""
-        if pair := self.recipe.interactions.get(name):
-            return [
-                ":".join(each) for each in product(*(self.terms(p, flagged=False) for p in pair))
-            ]
-        if name not in self.codings:
-            return [name]
-        return [term for part in self.parts(name, flagged=flagged) for term in part.terms]
+    @cached_property
+    def sources(self) -> list[str]:
+        """The table's columns that the matrix is made from."""
+        return self.candidates.sources(self.names)
+
+    @cached_property
+    def pieces(self) -> list[Piece]:
+        """What the candidates add to the matrix, in order: columns, and products of two."""
+        return [piece for name in self.names for piece in self.candidates[name].pieces]
+
+    def terms(self, name: str) -> list[str]:
+        """The names of a candidate's columns in the matrix."""
+        candidate = self.candidates[name]
+        # Its name has backticks where two interactions would otherwise share one.
+        marked = candidate.kind == "interaction" and name != ":".join(candidate.sources)
+        return [term for piece in candidate.pieces for term in self.terms_of(piece, marked=marked)]
+
+    def terms_of(self, piece: Piece, *, marked: bool = False) -> list[str]:
+        factors = [self._own_terms(feature, flagged=len(piece) == 1) for feature in piece]
+        if marked:
+            factors = [[f"`{term}`" if ":" in term else term for term in own] for own in factors]
+        return [":".join(each) for each in product(*factors)]
+
+    def _own_terms(self, feature: str, *, flagged: bool) -> list[str]:
+        if feature not in self.codings:
+            return [feature]
+        return [term for part in self.parts(feature, flagged=flagged) for term in part.terms]
+
+    def factor_width(self, feature: str) -> int:
+        """How many columns a feature brings to an interaction."""
+        return len(self._own_terms(feature, flagged=False))
+
+    def is_coded(self, piece: Piece) -> bool:
+        """Whether it is more than a column of the table's numbers."""
+        return len(piece) > 1 or piece[0] in self.codings
 
     @property
     def is_plain(self) -> bool:
         """Whether every candidate is one column of the table's numbers."""
-        return not self._coded
+        return not self._coded and len(self.pieces) == len(self.names)
 
     @cached_property
     def memo(self) -> dict[str, Any]:
@@ -122,16 +150,27 @@ class Design:
 
     @cached_property
     def blocks(self) -> Blocks:
-        widths = np.ones(len(self.names), dtype=np.intp)
+        """Where each candidate lies in the matrix."""
+        if len(self.pieces) == len(self.names):
+            return self.spans
+        by_candidate = Blocks.sized([len(self.candidates[name].pieces) for name in self.names])
+        return Blocks(self.spans.starts[by_candidate.starts])
+
+    @cached_property
+    def spans(self) -> Blocks:
+        """Where each of `pieces` lies in the matrix."""
+        widths = np.ones(len(self.pieces), dtype=np.intp)
         for at in self._coded:
-            widths[at] = len(self.terms(self.names[at]))
+            widths[at] = len(self.terms_of(self.pieces[at]))
         return Blocks.sized(widths)
 
     @cached_property
     def categorical(self) -> Bools:
         """Which columns hold category codes."""
-        native = [name in self.codings and self.codings[name].native for name in self.names]
-        return np.repeat(np.array(native, dtype=bool), self.blocks.widths)
+        native = np.zeros(len(self.pieces), dtype=bool)
+        for at in self._coded:
+            native[at] = len(piece := self.pieces[at]) == 1 and self.codings[piece[0]].native
+        return np.repeat(native, self.spans.widths)
 
     @cached_property
     def matrix(self) -> Floats:
@@ -154,51 +193,54 @@ class Design:
             if (relearn := self.codings[name].relearn)
         }
         for at in self._coded if relearned else ():
-            name, block = self.names[at], self.blocks.of(at)
-            if relearned.keys() & self.recipe.sources([name]):
-                own = self._twin((name,), self.codings | relearned)
-                features = own._sources(self.sample.features)
-                fold.training[:, block] = own._block(name, features.take_rows(training), True)
+            piece, span = self.pieces[at], self.spans.of(at)
+            if relearned.keys() & piece:
+                own, known = self._twin((), self.codings | relearned), self.sample.features
+                features = known.take_columns(_positions(known, piece))
+                fold.training[:, span] = own._block(piece, features.take_rows(training), True)
                 # Without folds, rows are scored on their own fit, and must not see their target.
                 inside = np.array_equal(training, held)
-                fold.held[:, block] = own._block(name, features.take_rows(held), inside)
+                fold.held[:, span] = own._block(piece, features.take_rows(held), inside)
         return fold
 
     def single_column(self, name: str) -> tuple[Floats, tuple[str, ...]]:
-        """A candidate's training rows as one column, and its levels if that holds categories."""
-        if coding := self.codings.get(name):
+        """A candidate's training rows as one column, and its levels if that holds categories.
+
+        A bundle of several features gives the first principal component of its encoded columns.
+        """
+        features, (piece, *more) = self.sample.features, self.candidates[name].pieces
+        if more:
+            return _first_component(self._twin((name,)).matrix), ()
+        if len(piece) == 1 and (coding := self.codings.get(piece[0])):
             column = coding.in_training
             if column is None:
-                column = apply(coding.single, _column(self.sample.features, name))
+                column = apply(coding.single, features.column(piece[0]))
             levels = coding.levels
         else:
-            column, levels = self._block(name, self.sample.features, True), ()
+            column, levels = self._block(piece, features, True), ()
         return column[:, 0] if column.shape[1] else np.zeros(len(column)), levels
 
     @cached_property
     def _coded(self) -> list[int]:
-        """The positions of the candidates that are more than a column of the table."""
-        codings, pairs = self.codings, self.recipe.interactions
-        if not (codings or pairs):
-            return []
-        return [at for at, name in enumerate(self.names) if name in codings or name in pairs]
+        """The positions in `pieces` of those that are more than a column of the table."""
+        return [at for at, piece in enumerate(self.pieces) if self.is_coded(piece)]
 
     @cached_property
     def _supervised(self) -> list[str]:
-        sources = self.recipe.sources([self.names[at] for at in self._coded])
+        sources = dict.fromkeys(chain.from_iterable(self.pieces[at] for at in self._coded))
         return [name for name in sources if name in self.codings and self.codings[name].relearn]
 
     def _encode(self, features: Features, *, training: bool) -> Floats:
         self._check_size(len(features.values))
         if not self._coded:
-            return self._numbers(features, self.names, training)
-        matrix = np.empty((len(features.values), self.blocks.starts[-1]))
-        plain = np.delete(np.arange(len(self.names)), self._coded)
-        names = tuple(self.names[at] for at in plain.tolist())
-        matrix[:, self.blocks.starts[plain]] = self._numbers(features, names, training)
+            return self._numbers(features, tuple(self.sources), training)
+        matrix = np.empty((len(features.values), self.spans.starts[-1]))
+        plain = np.delete(np.arange(len(self.pieces)), self._coded)
+        names = tuple(self.pieces[at][0] for at in plain.tolist())
+        matrix[:, self.spans.starts[plain]] = self._numbers(features, names, training)
         for at in self._coded:
-            block = self.blocks.of(at)
-            matrix[:, block.start : block.stop] = self._block(self.names[at], features, training)
+            span = self.spans.of(at)
+            matrix[:, span.start : span.stop] = self._block(self.pieces[at], features, training)
         return matrix
 
     def _check_size(self, n_rows: int) -> None:
@@ -209,7 +251,7 @@ class Design:
         cure = "Use fewer rows or columns"
         if widths.max() > 30:
             cure = f"'{widest}' takes {widths.max():,}: set preprocess.many_levels=30, drop it"
-        if any(name in self.recipe.interactions for name in self.names):
+        if any(len(piece) > 1 for piece in self.pieces):
             cure = "List fewer preprocess.interactions, use selector=stepwise"
         raise UserError(
             f"Once encoded, {n_rows:,} rows have {widths.sum():,} columns, past "
@@ -230,19 +272,22 @@ class Design:
             values = clipping(known.take_columns(_positions(known, names)).values)(values)
         return values
 
-    def _block(self, name: str, features: Features, training: bool, flagged: bool = True) -> Floats:
-        if pair := self.recipe.interactions.get(name):
-            left, right = (self._block(part, features, training, False) for part in pair)
+    def _block(
+        self, piece: Piece, features: Features, training: bool, flagged: bool = True
+    ) -> Floats:
+        if len(piece) > 1:
+            left, right = (self._block((part,), features, training, False) for part in piece)
             return (left[:, :, None] * right[:, None, :]).reshape(len(left), -1)
+        (name,) = piece
         if name not in self.codings:
             return self._numbers(features, (name,), training)
         if training and (own := self.codings[name].in_training) is not None:
             return own
-        column, parts = _column(features, name), self.parts(name, flagged=flagged)
+        column, parts = features.column(name), self.parts(name, flagged=flagged)
         return np.hstack([apply(part.steps, column) for part in parts], dtype=float)
 
     def _sources(self, features: Features) -> Features:
-        return features.take_columns(sorted(_positions(features, self.recipe.sources(self.names))))
+        return features.take_columns(sorted(_positions(features, self.sources)))
 
     def _twin(self, names: tuple[str, ...], codings: Mapping[str, Coding] | None = None) -> Design:
         twin = copy.copy(self)
@@ -260,9 +305,13 @@ def _positions(features: Features, names: Sequence[str]) -> Sequence[int]:
     return [features.position_of[name] for name in names]
 
 
-def _column(features: Features, name: str) -> Floats:
-    at = features.position_of[name]
-    return features.values[:, at : at + 1]
+def _first_component(block: Floats) -> Floats:
+    centred = np.nan_to_num(block - medians(block))
+    centred -= centred.mean(axis=0)
+    if not (spread := centred.std(axis=0)).any():
+        return np.zeros(len(block))
+    scores, sizes, loadings = np.linalg.svd(centred[:, spread > 0] / spread[spread > 0], False)
+    return np.asarray(scores[:, 0] * sizes[0] * np.copysign(1, loadings[0, 0]))
 
 
 def _read_only(matrix: Floats) -> Floats:

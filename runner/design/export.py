@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ..core.candidates import Piece
 from .categories import codes_of
 from .coding import Steps, filling
 from .design import Design
@@ -26,7 +27,7 @@ def as_transformer(design: Design) -> Any:
     import pandas as pd
 
     features, row = design.sample.features, {}
-    for name in design.recipe.sources(design.names):
+    for name in design.sources:
         typical = pd.Timestamp(0) if name in features.dates else 1.0
         row[name] = [features.levels[name][0] if name in features.levels else typical]
     # Every step has been learned, so any row will do to fit on.
@@ -37,7 +38,7 @@ def as_transformer(design: Design) -> Any:
 def seen_levels(design: Design) -> dict[str, list[str]]:
     """Each category's levels in training, the commonest first."""
     features, found = design.sample.features, {}
-    for name in design.recipe.sources(design.names):
+    for name in design.sources:
         if name in features.levels:
             labels = [MISSING_LEVEL, *features.levels[name]]
             codes = codes_of(features.values[:, features.position_of[name]], len(labels) - 1)
@@ -55,17 +56,18 @@ def in_turn(steps: Steps, *first: Any) -> Any:
 
 
 def _branches(design: Design) -> Iterator[_Branch]:
-    pairs, features = design.recipe.interactions, design.sample.features
-    for coded, run in groupby(design.names, lambda name: name in design.codings or name in pairs):
-        names = list(run)
+    features = design.sample.features
+    for coded, run in groupby(design.pieces, design.is_coded):
+        pieces = list(run)
+        names = [piece[0] for piece in pieces]
         if not coded:
             # Together, or a table of thousands of columns would take a transformer for each.
             values = features.values[:, [features.position_of[name] for name in names]]
             steps: Steps = () if design.keeps_gaps else (filling(medians(values)),)
             steps += (clipping(values),) if design.recipe.clip else ()
             yield in_turn(steps, _reader(design, names[0])), names
-        for name in names if coded else ():
-            yield from [_product(design, name)] if name in pairs else _own(design, name, True)
+        for piece in pieces if coded else ():
+            yield from [_product(design, piece)] if piece[1:] else _own(design, piece[0], True)
 
 
 def _own(design: Design, name: str, flagged: bool) -> list[_Branch]:
@@ -74,10 +76,9 @@ def _own(design: Design, name: str, flagged: bool) -> list[_Branch]:
     return [(in_turn((*each.steps, as_floats), _reader(design, name)), [name]) for each in parts]
 
 
-def _product(design: Design, name: str) -> _Branch:
-    pair = design.recipe.interactions[name]
+def _product(design: Design, pair: Piece) -> _Branch:
     both = _side_by_side([branch for part in pair for branch in _own(design, part, False)])
-    left, right = (len(design.terms(part, flagged=False)) for part in pair)
+    left, right = map(design.factor_width, pair)
     factors = np.array([*product(range(left), range(left, left + right))], dtype=np.intp)
     steps = partial(np.take, indices=factors.reshape(-1, 2), axis=1), partial(np.prod, axis=2)
     return in_turn(steps, both), list(pair)

@@ -23,13 +23,16 @@ def learn_codings(
 ) -> dict[str, Coding]:
     """`rows` has the target on its fitted scale. Numbers that need no coding are left out."""
     named = {*recipe.log, *recipe.splines, *recipe.custom, *features.levels, *features.dates}
-    if not (named or recipe.skew or recipe.missing_flags or needs.tree):
+    if not (named or recipe.skew == "power" or recipe.missing_flags or needs.tree):
         return {}
     names, values = features.names, features.values
     # A product needs numbers, not codes or gaps.
-    in_products = {part for pair in recipe.interactions.values() for part in pair}
+    in_products = {
+        part for each in recipe.candidates.of_kind("interaction") for part in each.sources
+    }
     native = recipe.native and needs.native
-    power = _powers(values) if recipe.skew and not needs.tree else np.ones(len(names))
+    most_native = len(values) + 1 if needs.most_levels is None else needs.most_levels
+    power = _powers(values) if recipe.skew == "power" and not needs.tree else np.ones(len(names))
     units = awkward_units(values) if needs.tree else {}
     has_gaps = np.isnan(np.ones(len(values)) @ values)
     codings = {}
@@ -37,7 +40,7 @@ def learn_codings(
         column, as_it_is = values[:, at : at + 1], native and name not in in_products
         if name in features.levels:
             codings[name] = _category(
-                name, column, features.levels[name], rows, recipe, as_it_is, seed
+                name, column, features.levels[name], rows, recipe, most_native * as_it_is, seed
             )
         elif name in features.dates:
             codings[name] = date_coding(name, column, recipe, needs)
@@ -58,14 +61,16 @@ def _category(
     levels: tuple[str, ...],
     rows: Sample,
     recipe: Recipe,
-    native: bool,
+    most_native: int,
     seed: int,
 ) -> Coding:
+    """With up to `most_native` levels, the estimator gets it as one column of codes."""
     if name in recipe.custom:
         return custom_category(name, column, levels, recipe.custom[name])
     if recipe.many_levels is not None and len(np.unique(column)) > recipe.many_levels:
         return target_coding(name, column, levels, rows, seed)
     slots = Slots(column, levels, recipe.rare_levels)
+    native = len(slots.names) <= most_native
     return category_coding(name, slots, recipe.reference.get(name), native=native)
 
 

@@ -1,49 +1,68 @@
 """What is to be done to the columns. It has learned nothing: a `Design` does that."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from functools import cached_property
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from ..core.candidates import Candidates
+from ..core.dataset import Features
 
 TargetRule = Literal["none", "log", "log1p", "auto"]
 
 
 @dataclass(frozen=True, eq=False)
-class Recipe:
-    """The `preprocess` group, with names as the table spells them. The defaults are `plain`."""
+class ColumnRules:
+    """The keys of the `preprocess` group that name no column. The defaults are `plain`."""
 
-    rare_levels: int = 0
-    many_levels: int | None = None
+    name: str = "plain"
+    rare_levels: Annotated[int, Field(ge=0)] = 0
+    many_levels: Annotated[int, Field(ge=1)] | None = None
     missing_flags: bool = False
-    skew: bool = False
+    skew: Literal["none", "power"] = "none"
     clip: bool = False
+    dates: Literal["drop", "parts"] = "drop"
     native: bool = False
     target: TargetRule = "none"
+    spline_df: Annotated[int, Field(ge=2, le=20)] = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe(ColumnRules):
+    """The rules, with the candidates and the columns that the other keys name in one table."""
+
+    # Empty in a recipe that was made for no table. Each column is then a candidate.
+    candidates: Candidates = field(default_factory=Candidates)
+    # Whether the interactions are all pairs, too many for the model of all features to hold.
+    all_pairs: bool = False
     log: frozenset[str] = frozenset()
     splines: frozenset[str] = frozenset()
-    spline_df: int = 3
-    # An interaction's name -> its parts.
-    interactions: Mapping[str, tuple[str, str]] = field(default_factory=dict)
-    # Whether those are all pairs, which are too many for the model of all features to hold.
-    all_pairs: bool = False
     reference: Mapping[str, str] = field(default_factory=dict)
     # Feature -> unfitted scikit-learn transformers, in order.
     custom: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     max_cells: int | None = None
 
-    def candidates(self, features: Sequence[str]) -> tuple[str, ...]:
-        return (*features, *self.interactions)
+    def candidates_for(self, features: Features) -> Candidates:
+        return self.candidates or Candidates.of(features)
 
-    def all_features(self, features: Sequence[str]) -> tuple[str, ...]:
-        return tuple(features) if self.all_pairs else self.candidates(features)
+    def all_features(self, columns: Sequence[str]) -> tuple[str, ...]:
+        """The candidates that the baseline of all features holds."""
+        names = self.candidates.among(columns) if self.candidates else tuple(columns)
+        if self.all_pairs:
+            return tuple(name for name in names if not self.candidates[name].requires)
+        return names
 
-    def sources(self, candidates: Sequence[str]) -> Sequence[str]:
-        """The table's columns that these candidates are made from."""
-        if not self.interactions:
-            return candidates
-        parts = (self.interactions.get(name, (name,)) for name in candidates)
-        return list(dict.fromkeys(part for own in parts for part in own))
+    @cached_property
+    def interactions(self) -> dict[str, tuple[str, ...]]:
+        return {each.name: each.sources for each in self.candidates.of_kind("interaction")}
+
+    def sources(self, names: Sequence[str]) -> Sequence[str]:
+        if not self.candidates:
+            return names
+        own = (self.candidates[name].requires or (name,) for name in names)
+        return list(dict.fromkeys(part for each in own for part in each))
 
 
 @dataclass(frozen=True)
@@ -56,3 +75,5 @@ class ColumnNeeds:
     native: bool = False
     # Its fit follows a shift and a rescaling of the target.
     any_units: bool = False
+    # A category with more levels than this gets indicators, even where gaps stay as they are.
+    most_levels: int | None = None

@@ -95,7 +95,10 @@ def _terms(design: Design) -> list[str]:
     """As in R, backticks mark a column whose own name would pass for another's term."""
     named = [(name, term) for name in design.names for term in design.terms(name)]
     times = Counter(["(intercept)", *(term for _, term in named)])
-    return [f"`{term}`" if times[term] > 1 and term == name else term for name, term in named]
+    return [
+        f"`{term}`" if times[term] > 1 and term in design.candidates[name].sources else term
+        for name, term in named
+    ]
 
 
 def _rows(
@@ -157,14 +160,14 @@ def _lost_terms(
 
 def _reading_notes(design: Design) -> list[str]:
     notes, rows, features = [], design.rows, design.sample.features
-    coded = [name for name in design.names if name in design.codings]
+    coded = [name for name in design.sources if name in design.codings]
     if baselines := [
         part.baseline for name in coded for part in design.parts(name) if part.baseline
     ]:
         notes.append(f"Each level is set against its baseline: {listing(baselines, 100)}.")
-    if design.recipe.interactions.keys() & set(design.names):
+    if any(len(piece) > 1 for piece in design.pieces):
         notes.append("A part of an interaction has its effect where the other is 0 or at baseline.")
-    numbers = [name for name in design.recipe.sources(design.names) if name not in features.levels]
+    numbers = [name for name in design.sources if name not in features.levels]
     if gaps := sum(
         np.isnan(features.values[:, features.position_of[name]]).sum() for name in numbers
     ):

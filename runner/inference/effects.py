@@ -17,13 +17,15 @@ _POINTS, _MOST_LEVELS, _MOST_CURVES, _MOST_EFFECTS = 40, 8, 4, 12
 
 def effects_of(model: Model) -> list[Effect]:
     design = model.design
-    features, pairs = design.sample.features, design.recipe.interactions
+    features = design.sample.features
     wanted: list[tuple[str, ...]] = [
-        (name,) for name in design.names if name in design.codings and name in design.recipe.splines
+        (name,)
+        for name in design.sources
+        if name in design.codings and name in design.recipe.splines
     ]
     # A curve runs along the part that has the more values.
-    for name in filter(pairs.__contains__, design.names):
-        wanted.append(tuple(sorted(pairs[name], key=lambda part: -len(_grid(features, part)))))
+    for pair in (piece for piece in design.pieces if len(piece) > 1):
+        wanted.append(tuple(sorted(pair, key=lambda part: -len(_grid(features, part)))))
     if not wanted:
         return []
     typical = typical_row(features)

@@ -9,6 +9,7 @@ from itertools import product
 import numpy as np
 
 from ..core.arrays import Floats
+from ..core.candidates import Piece
 from ..core.survival import risk_column
 from ..design.design import Design
 from ..design.formulas import FUNCTIONS, Sheet, Unwritable, digits_for, number, text, weighted_sum
@@ -54,7 +55,7 @@ def _written(model: Model, scores: _Scores, matrix: Floats, ending: _Ending) -> 
     sheet = Sheet(model.design.sample.features.names)
     columns = [
         "",
-        *(each for name in model.design.names for each in _columns(model.design, name, sheet)),
+        *(each for piece in model.design.pieces for each in _columns(model.design, piece, sheet)),
     ]
     sizes = np.abs(scores.intercepts) + np.abs(scores.slopes) @ np.abs(matrix).max(axis=0)
     digits = digits_for(sizes.max(), scores.of(matrix).std(axis=0).max())
@@ -77,12 +78,12 @@ def _require_few(lines: int) -> None:
         raise Unwritable(f"it would take over {_MOST_LINES} lines")
 
 
-def _columns(design: Design, name: str, sheet: Sheet, *, flagged: bool = True) -> list[str]:
-    if pair := design.recipe.interactions.get(name):
-        parts = (_columns(design, part, sheet, flagged=False) for part in pair)
+def _columns(design: Design, piece: Piece, sheet: Sheet, *, flagged: bool = True) -> list[str]:
+    if len(piece) > 1:
+        parts = (_columns(design, (part,), sheet, flagged=False) for part in piece)
         return [" * ".join(each) for each in product(*parts)]
     found = []
-    for part in design.parts(name, flagged=flagged):
+    for part in design.parts(piece[0], flagged=flagged):
         if part.formula is None:
             raise Unwritable("a transformer in preprocess.custom has no formula")
         found += part.formula(sheet)

@@ -22,9 +22,10 @@ def as_pipeline(model: Model) -> Pipeline:
     encoding = [("encode", as_transformer(design))] if design.names else []
     estimator = _in_own_units(_deciding(model), model)
     pipeline = Pipeline([*encoding, *fitted.steps[:-1], ("model", estimator)])
-    target, sources = fitted.target, design.recipe.sources(design.names)
+    target, sources = fitted.target, design.sources
     labels = np.array(target.labels, dtype=object)
     pipeline.labels = labels[np.unique(target.values)] if target.labels else None
+    pipeline.selected = list(design.names)
     pipeline.horizon = target.horizon
     pipeline.levels = seen_levels(design)
     features, recipe = design.sample.features, design.recipe

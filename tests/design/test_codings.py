@@ -7,16 +7,18 @@ from building import problem, sample
 from scipy import stats
 from sklearn.preprocessing import QuantileTransformer
 
+from featsweep.core.candidates import Candidates
 from featsweep.design.design import Design
 from featsweep.design.recipe import ColumnNeeds, Recipe
 
 BOOSTER = ColumnNeeds(tree=True, native=True, any_units=True)
 
 
-def learned(columns, training=None, y=None, needs=None, **recipe):
+def learned(columns, training=None, y=None, needs=None, interactions=None, **recipe):
     """The design of the first rows, and every row's matrix."""
     frame = pd.DataFrame(columns)
     rows = sample(frame, np.arange(len(frame)) if y is None else y)
+    recipe["candidates"] = Candidates.of(rows.features, interactions)
     design = Design(rows.take_rows(np.arange(training or len(frame))), Recipe(**recipe))
     design = design.suited_to(needs or ColumnNeeds())
     return design, design.encode(rows.features)
@@ -48,13 +50,13 @@ def test_only_skewed_numbers_get_the_likeliest_power_and_never_for_a_tree():
         "even": random.normal(size=500),
         "flag": random.random(500) < 0.05,
     }
-    design, matrix = learned(columns, skew=True)
+    design, matrix = learned(columns, skew="power")
     power = round(4 * stats.yeojohnson_normmax(columns["long"])) / 4
     assert design.terms("long") == ["long", f"yeo_johnson(long, {power:g})"]
     np.testing.assert_allclose(matrix[:, 1], stats.yeojohnson(columns["long"], power))
     np.testing.assert_allclose(np.delete(matrix, 1, axis=1), pd.DataFrame(columns).astype(float))
     np.testing.assert_array_equal(
-        learned(columns, needs=BOOSTER, skew=True)[1][:, 0], columns["long"]
+        learned(columns, needs=BOOSTER, skew="power")[1][:, 0], columns["long"]
     )
 
 
