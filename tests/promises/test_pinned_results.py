@@ -1,8 +1,9 @@
 """A released config keeps its selection, its headline values and its predictions.
 
-pinned_results.json holds what 1.0.0 gave. To pin a new config, add it below and run this file as a
-script, which fills in only what is missing. Change a pinned figure only to correct a wrong result,
-and list that in docs/upgrading.md.
+pinned_results.json holds what 1.0.0 gave for FIRST_RELEASE, and what 1.1.0 gave for the others,
+with their intervals. To pin a new config, add it below and run this file as a script, which fills
+in only what is missing. Change a pinned figure only to correct a wrong result, and list that in
+docs/upgrading.md.
 """
 
 import json
@@ -20,9 +21,11 @@ PINNED = Path(__file__).with_name("pinned_results.json")
 FEW_FOLDS = "evaluation.folds=3"
 FEW_TREES = "estimator.params.n_estimators=15"
 COUNTS = "dataset.task=regression"
+EVENT = "dataset.event=died"
+AUTO = "preprocess=auto"
 
 # Name -> the table, then the overrides.
-CONFIGS = {
+FIRST_RELEASE = {
     "default": ("diabetes",),
     "forward by AIC": ("diabetes", "selector=forward", "selector.criterion=aic", "seed=3"),
     "backward, forced": ("prices", "selector=backward", "selector.keep=[noise]"),
@@ -78,10 +81,45 @@ CONFIGS = {
     "Poisson": ("visits", COUNTS, "selector.family=poisson", "estimator=poisson"),
     "quasi-Poisson": ("visits", COUNTS, "selector=backward", "selector.family=quasipoisson"),
 }
+CONFIGS = FIRST_RELEASE | {
+    "intervals, numbers": ("diabetes", "selector=forward", FEW_FOLDS),
+    "intervals, classes": ("cases", "selector=forward", "evaluation=repeated_holdout"),
+    "intervals, groups": ("cases", "dataset.groups=site", "dataset.weights=weight", FEW_FOLDS),
+    "auto": ("prices", AUTO, "selector.criterion=bic", FEW_FOLDS),
+    "auto, classes": ("cases", AUTO, "dataset.categorical=[site]", FEW_FOLDS),
+    "target means": ("prices", "dataset.categorical=[site]", "preprocess.many_levels=9", FEW_FOLDS),
+    "auto, xgboost": ("prices", AUTO, "estimator=xgboost", FEW_TREES, FEW_FOLDS),
+    "logarithms": ("prices", "preprocess.log=[area]", "preprocess.target=log", FEW_FOLDS),
+    "spline": ("prices", "preprocess.splines=[area]", "preprocess.clip=true", FEW_FOLDS),
+    "interactions": ("prices", "preprocess.interactions=[area:garden,age:area]", FEW_FOLDS),
+    "Cox": ("days", EVENT, "metrics.horizon=300", FEW_FOLDS),
+    "Cox, backward": ("days", EVENT, "selector=backward", "dataset.weights=weight", FEW_FOLDS),
+    "Cox lasso": ("days", EVENT, "selector=lasso", "selector.cv=2", "evaluation=holdout"),
+    "Cox search": ("days", EVENT, "selector=sequential", "selector.cv=2", "evaluation=holdout"),
+    "exposure": ("visits", "dataset.exposure=weight", "estimator=regression", FEW_FOLDS),
+    "negative binomial": (
+        "visits",
+        COUNTS,
+        "selector.family=negative_binomial",
+        "estimator=regression",
+        "evaluation=holdout",
+    ),
+    "the table's fit": ("cases", "estimator=regression", "preprocess.reference.style=b", FEW_FOLDS),
+    "the table's fit, three classes": ("grades", "estimator=regression", FEW_FOLDS),
+    "tuned": ("prices", "estimator=ridge", "estimator.tune.alpha=[0.1,30]", "evaluation=holdout"),
+    "early stopping": ("cases", "estimator=xgboost", "estimator.early_stopping=3", FEW_FOLDS),
+    "LightGBM": ("prices", "estimator=lightgbm", FEW_TREES, FEW_FOLDS),
+    "mRMR": ("prices", "selector=mrmr", "selector.k_features=3", FEW_FOLDS),
+    "Boruta": ("prices", "selector=boruta", "estimator=tree", "evaluation=holdout"),
+    "knockoffs": ("diabetes", "selector=knockoff", "selector.fdr=0.3", "evaluation=holdout"),
+    "splicing": ("diabetes", "selector=splicing", FEW_FOLDS),
+    "false discoveries": ("cancer", "selector=univariate", "selector.fdr=0.01", FEW_FOLDS),
+    "shortlist": ("prices", "selector=sequential", "selector.shortlist=2", FEW_FOLDS),
+}
 
 
 def table(name):
-    """Bundled tables, and four targets of one table with categories, gaps and a rare level."""
+    """Bundled tables, and five targets of one table with categories, gaps and a rare level."""
     if name in ("diabetes", "cancer"):
         load = datasets.load_diabetes if name == "diabetes" else datasets.load_breast_cancer
         return load(as_frame=True, return_X_y=True)
@@ -110,6 +148,9 @@ def table(name):
     }
     X.loc[random.rand(n) < 0.1, "age"] = np.nan
     X.loc[random.rand(n) < 0.08, "style"] = np.nan
+    if name == "days":
+        event, leaving = random.exponential([400 * np.exp(2 - signal.clip(upper=4) / 2), [900] * n])
+        return X.assign(died=(event < leaving) * 1), np.ceil(np.minimum(event, leaving))
     return X, targets[name]
 
 
@@ -121,13 +162,15 @@ def outcome(name):
         new = result.predict(X.iloc[::40])
     stored, held = result.to_dict(), result.predictions
     every = max(len(held) // 8, 1)
+    ends = {metric: [each["low"], each["high"]] for metric, each in stored["metrics"].items()}
     return {
+        **({} if name in FIRST_RELEASE else {"intervals": ends}),
         "selected": result.selected,
         "folds": stored["stability"]["folds"],
         "metrics": {metric: each["value"] for metric, each in stored["metrics"].items()},
         "baselines": [each[stored["primary"]]["value"] for each in stored["baselines"].values()],
         "coefficients": dict(zip(*_terms_and_estimates(result.coefficients), strict=True)),
-        "held out": held.filter(regex="^(row|predicted|probability_.*)$")[::every].to_dict("list"),
+        "held out": held.filter(regex="^(row|predicted|probability_.*|risk_by_.*)$")[::every].to_dict("list"),
         "new rows": new.to_dict("list"),
     }
 

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 import yaml
 from commands import featsweep, read_json, write
+from helpers import assert_holds
 
 from featsweep import UserError, load
 
@@ -17,18 +18,6 @@ STORED = Path(__file__).with_name("format_1")
 @pytest.fixture(autouse=True)
 def _copies(_in_an_empty_folder):
     shutil.copytree(STORED, ".", dirs_exist_ok=True)
-
-
-def assert_holds(loaded, stored):
-    """A later release may add fields, but must lose none."""
-    if isinstance(stored, dict):
-        for key, value in stored.items():
-            assert_holds(loaded[key], value)
-    elif isinstance(stored, list):
-        for ours, theirs in zip(loaded, stored, strict=True):
-            assert_holds(ours, theirs)
-    else:
-        assert loaded == stored
 
 
 def test_a_run_opens_whole():
