@@ -18,12 +18,13 @@ from .settings import EstimatorSettings, Limits, MetricSettings, PreprocessSetti
 
 _SECTIONS = ("dataset", "preprocess", "estimator", "selector", "metrics", "evaluation", "limits")
 # The keys that mean something to each scheme. Another is refused, lest it seem to have an effect.
+_OF_HELD_OUT_ROWS = ("worth", "by", "internal", "imputations")
 _SCHEME_KEYS = {
-    "kfold": ("folds", "repeats", "stratify", "shuffle", "split_p_values"),
-    "holdout": ("test_size", "stratify", "shuffle", "split_p_values"),
-    "repeated_holdout": ("repeats", "test_size", "stratify", "split_p_values"),
-    "time_series": ("folds", "gap"),
-    "none": ("split_p_values",),
+    "kfold": ("folds", "repeats", "stratify", "shuffle", "split_p_values", *_OF_HELD_OUT_ROWS),
+    "holdout": ("test_size", "stratify", "shuffle", "split_p_values", *_OF_HELD_OUT_ROWS),
+    "repeated_holdout": ("repeats", "test_size", "stratify", "split_p_values", *_OF_HELD_OUT_ROWS),
+    "time_series": ("folds", "gap", *_OF_HELD_OUT_ROWS),
+    "none": ("split_p_values", "imputations"),
 }
 
 

@@ -7,15 +7,13 @@ from typing import Any
 
 from ..cache.disk import DiskCache
 from ..core.dataset import Sample
-from ..core.errors import UserError
 from ..core.metric import Metric
-from ..families.regression import in_family, is_regression
-from ..families.table import family_of
 from ..models.learner import Learner
 from ..registry.catalogue import find_metric
 from ..selection.describing import declared_family
 from ..selection.problem import Context, Problem
 from ..selection.selector import Selector
+from .model import resolve_model
 from .recipes import Place, build_recipe, check_logarithms
 from .settings import Limits, MetricSettings, PreprocessSettings, RootSettings
 
@@ -32,17 +30,12 @@ def build_context(
     place: Place = "row {}".format,
     cache: DiskCache | None = None,
 ) -> Context:
-    target, declared = sample.target, declared_family(selector, sample.target)
-    if is_regression(learner):
-        learner = in_family(learner, declared, target)
-    own = family_of(learner, target)
-    if own and (needed := own.objection(target)):
-        raise UserError(f"estimator={learner.name} needs {needed}. Use estimator=linear.")
+    target = sample.target
+    learner, families = resolve_model(learner, declared_family(selector, target), target)
     for key, weights in (("weights", sample.weights), ("exposure", target.exposure)):
         if weights is not None:
             learner.require_weights(key)
-    links = [each for each in (declared, own) if each and each.ratio]
-    recipe = build_recipe(preprocess, sample, next(iter(links), None), root.seed)
+    recipe = build_recipe(preprocess, sample, families.with_link, root.seed)
     recipe = replace(recipe, max_cells=int(limits.max_cells))
     check_logarithms(recipe, sample, place)
     context = Context(
@@ -51,6 +44,7 @@ def build_context(
         partial(_scoring, options=metrics.options),
         n_features=len(recipe.candidates(sample.features.names)),
         recipe=recipe,
+        families=families,
         threshold=None if isinstance(metrics.threshold, str) else metrics.threshold,
         n_jobs=root.n_jobs,
         max_fits=int(limits.max_fits),

@@ -30,7 +30,12 @@ def build_learner(settings: EstimatorSettings, task: Task, seed: int, own: Any =
         raise UserError(f"{key}: {path} is not for {task}. Name a class that is.")
     scale_target = settings.scale_target and task == "regression"
     learner = Learner(
-        estimator, settings.name, settings.scale, scale_target, settings.early_stopping
+        estimator,
+        settings.name,
+        settings.scale,
+        scale_target,
+        settings.early_stopping,
+        settings.is_from_family,
     )
     is_cox = learner.is_a("featsweep", "CoxRegression") or (
         learner.is_a("xgboost", "XGBRegressor") and estimator.objective == "survival:cox"

@@ -1,6 +1,6 @@
 """A blueprint and its data become an experiment. Every misfit is refused here, before any fit."""
 
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from ..cache.disk import DiskCache
 from ..cache.fingerprint import digest, environment, files_named_in, sample_digest
@@ -12,11 +12,12 @@ from ..evaluation.experiment import Experiment, Scheme
 from ..evaluation.tuning import INNER_FOLDS
 from ..models.learner import Learner
 from ..models.threshold import THRESHOLD_FOLDS
-from ..selection.describing import declared_family
+from ..selection.problem import Context
 from .blueprint import Blueprint
 from .contexts import build_context
 from .estimators import build_learner
 from .metrics import choose_metrics, threshold_rule, with_horizon
+from .model import summarise_model
 from .recipes import check_logarithms, warnings_of_many_levels
 from .settings import Limits
 from .timelines import in_time_order
@@ -52,7 +53,7 @@ def assemble(blueprint: Blueprint, dataset: Dataset, cache: DiskCache | None) ->
             )
     if dataset.test is not None and scheme.name != "none":
         _warn_of_unused_splits(scheme)
-    identity = "" if cache is None else _identity(blueprint, sample)
+    identity = "" if cache is None else _identity(blueprint, sample, context)
     threshold = threshold_rule(blueprint.metrics)
     tuned_cut = threshold is not None and not isinstance(threshold, int | float)
     other_fits = _other_fits(blueprint, dataset, context.learner, tuned_cut=tuned_cut)
@@ -68,13 +69,15 @@ def assemble(blueprint: Blueprint, dataset: Dataset, cache: DiskCache | None) ->
         identity,
         candidates,
         other_fits,
+        summarise_model(context.learner, context.families, sample.target, candidates),
+        test_name=PurePath(blueprint.source.options.get("test_path") or "").name,
     )
 
 
 def _other_fits(
     blueprint: Blueprint, dataset: Dataset, learner: Learner, *, tuned_cut: bool
 ) -> int:
-    """Those outside the selections. Refuses a run that they alone would take past the limit."""
+    """Count the fits of evaluation and tuning, and refuse a run that they take past the limit."""
     scheme, most = blueprint.scheme, int(blueprint.limits.max_fits)
     parts = scheme.repeats * (scheme.folds if scheme.name in ("kfold", "time_series") else 1)
     parts = 0 if scheme.name == "none" else 1 if dataset.test is not None else parts
@@ -97,11 +100,11 @@ def _other_fits(
     return total
 
 
-def _identity(blueprint: Blueprint, sample: Sample) -> str:
+def _identity(blueprint: Blueprint, sample: Sample, context: Context) -> str:
     config, timeline = blueprint.config, sample.timeline
     fitting = [config["estimator"], config["preprocess"], blueprint.metrics.options]
     # The selector's family can decide the estimator, and the target's scale.
-    fitting.append(getattr(declared_family(blueprint.selector, sample.target), "name", None))
+    fitting.append(getattr(context.families.of_selector, "name", None))
     fitting.append(sample.target.horizon)
     order = (timeline.times, timeline.gap) if timeline else ()
     # The cache itself checks that the code is unedited. Here is which code it is.

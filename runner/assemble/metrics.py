@@ -99,7 +99,7 @@ def with_horizon(dataset: Dataset, horizon: float | None) -> Dataset:
                 f"metrics.horizon is for times to an event, but this is a target of "
                 f"{target.wording}. Remove it, or set dataset.event."
             )
-        first, last = target.times[target.split_classes == 1].min(), target.times.max()
+        first, last = target.times[target.events == 1].min(), target.times.max()
         if not first <= horizon < last:
             raise UserError(
                 f"metrics.horizon is {horizon:g}, but {rows} have their first event at {first:g} "

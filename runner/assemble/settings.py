@@ -9,6 +9,7 @@ from ..data.roles import Names
 from ..design.recipe import TargetRule
 
 Positive = Annotated[int, Field(ge=1)] | Annotated[float, Field(ge=1, allow_inf_nan=False)]
+Time = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
 class Section(BaseModel):
@@ -45,6 +46,15 @@ class EstimatorSettings(Section):
     tune: dict[str, Annotated[list[Any], Field(min_length=1)] | Spread] | None = None
     trials: Annotated[int, Field(ge=1)] | None = None
     early_stopping: Annotated[int, Field(ge=1)] | None = None
+    # Whether the selector's family fits the model, in place of the classes above.
+    from_family: bool | None = None
+
+    @property
+    def is_from_family(self) -> bool:
+        """The configs that 1.1.0 stored for estimator=regression lack the key."""
+        if self.from_family is None:
+            return self.name == "regression" and not isinstance(self.classification, dict)
+        return self.from_family
 
 
 class Custom(Section):
@@ -76,6 +86,8 @@ class MetricSettings(Section):
     names: list[str] | str | None = None
     primary: str | None = None
     threshold: Annotated[float, Field(ge=0, le=1)] | str | None = None
-    horizon: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+    horizon: Time | None = None
+    # What a sweep's recommendation may lose, in the primary metric's units.
+    max_loss: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
     # Metric -> its own keys.
     options: dict[str, dict[str, Any] | None] = {}

@@ -4,7 +4,6 @@ import math
 from typing import Any
 
 from ..core.errors import UserError
-from ..families.regression import is_regression
 from ..models.class_paths import check_names, with_parameters
 from ..models.learner import Learner
 from ..registry.options import as_plain
@@ -33,7 +32,7 @@ def tuning_candidates(
 
     if not settings.tune:
         return []
-    if is_regression(learner):
+    if learner.from_family:
         raise UserError("estimator=regression has nothing to tune. Use estimator=linear or ridge.")
     check_names(learner.estimator, settings.tune, "estimator.tune")
     space = {

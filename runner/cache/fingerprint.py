@@ -37,7 +37,7 @@ def sample_digest(sample: Sample) -> str:
         sample.target.labels,
         sample.groups,
         sample.weights,
-        *([] if sample.target.exposure is None else [sample.target.exposure]),
+        *sample.target.side_columns.values(),
     )
 
 

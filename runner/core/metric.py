@@ -33,15 +33,34 @@ class Truth:
     n_classes: int = 0
     # For times to an event, the one that probabilities are for.
     horizon: float | None = None
+    # The target's other columns, by role.
+    side_columns: Mapping[str, NDArray[Any]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, sample: Sample) -> Truth:
-        target = sample.target
-        return cls(target.values, sample.weights, len(target.labels), target.horizon)
+        return cls.of_target(sample.target, sample.weights)
+
+    @classmethod
+    def of_target(cls, target: Target, weights: Floats | None) -> Truth:
+        return cls(target.values, weights, len(target.labels), target.horizon, target.side_columns)
+
+    @classmethod
+    def joined(cls, parts: Sequence[Truth]) -> Truth:
+        weights = [part.weights for part in parts if part.weights is not None]
+        return replace(
+            parts[0],
+            values=np.concatenate([part.values for part in parts]),
+            weights=np.concatenate(weights) if weights else None,
+            side_columns={
+                role: np.concatenate([part.side_columns[role] for part in parts])
+                for role in parts[0].side_columns
+            },
+        )
 
     def take(self, rows: Ints) -> Truth:
         weights = None if self.weights is None else self.weights[rows]
-        return replace(self, values=self.values[rows], weights=weights)
+        side = {role: own[rows] for role, own in self.side_columns.items()}
+        return replace(self, values=self.values[rows], weights=weights, side_columns=side)
 
     @property
     def is_censored(self) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -39,8 +39,12 @@ class Survival(Target):
         return self.values[:, 0]
 
     @property
-    def split_classes(self) -> Ints:
+    def events(self) -> Ints:
         return self.values[:, 1].astype(np.intp)
+
+    @property
+    def split_classes(self) -> Ints:
+        return self.events
 
     @property
     def is_constant(self) -> bool:
@@ -53,7 +57,7 @@ class Survival(Target):
         return ("c_index", *(() if self.horizon is None else of_risks))
 
     def parts(self) -> tuple[Target, ...]:
-        return Numbers(self.times), Classes(self.split_classes, ("censored", "event"))
+        return Numbers(self.times), Classes(self.events, ("censored", "event"))
 
     def responses(self) -> Floats:
         """Comparing their means is the log-rank test."""
@@ -69,7 +73,7 @@ class Survival(Target):
         follow_up = {
             "event": self.event,
             "event_code": self.event_code,
-            "events": int(self.split_classes.sum()),
+            "events": int(self.events.sum()),
             "longest": float(self.times.max()),
             "horizon": self.horizon,
         }
@@ -83,7 +87,7 @@ class Survival(Target):
     def for_fitting(self) -> Floats:
         """As xgboost takes it, negative where censored. Ranks keep a time of 0 its sign."""
         ranks = np.unique(self.times, return_inverse=True)[1] + 1.0
-        return np.where(self.split_classes, ranks, -ranks)
+        return np.where(self.events, ranks, -ranks)
 
     def predicted(self, answer: NDArray[Any]) -> Floats:
         # Rows with the same features must tie, whatever the rounding of their sums.
@@ -93,7 +97,15 @@ class Survival(Target):
         return None if self.horizon is None else predict_proba()[:, 1]
 
     def columns(self, predicted: NDArray[Any], probabilities: Floats | None) -> dict[str, Any]:
-        columns = {"truth": self.times, "event": self.split_classes, "predicted": predicted}
+        columns = {"truth": self.times, "event": self.events, "predicted": predicted}
         if self.horizon is not None and probabilities is not None:
             columns[risk_column(self.horizon)] = probabilities
         return columns
+
+    def read_probabilities(self, table: Mapping[str, Any]) -> Floats | None:
+        if self.horizon is None:
+            return None
+        return np.asarray(table[risk_column(self.horizon)], dtype=float)
+
+    def _read_values(self, table: Mapping[str, Any]) -> Floats:
+        return np.array([table["truth"], table["event"]], dtype=float).T

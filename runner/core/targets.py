@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal, Self
 
@@ -22,6 +22,9 @@ ALL_TASKS: tuple[Task, ...] = (*USUAL_TASKS, "survival")
 @dataclass(frozen=True, eq=False)
 class Target(ABC):
     task: ClassVar[Task]
+    # The fields beside `values` that hold a value for each row. Each is named as the `dataset` key
+    # that gives it, and follows the rows into splits, cache keys, metrics and predictions.csv.
+    roles: ClassVar[tuple[str, ...]] = ("exposure",)
     # What estimators, metrics and plugins get as y, with the rows on the first axis.
     values: NDArray[Any]
     # The classes' names, if it has classes. With two: (negative, positive).
@@ -34,9 +37,14 @@ class Target(ABC):
     def __len__(self) -> int:
         return len(self.values)
 
+    @property
+    def side_columns(self) -> dict[str, NDArray[Any]]:
+        """The columns of `roles` that this target has, by role."""
+        return {role: own for role in self.roles if (own := getattr(self, role)) is not None}
+
     def take(self, rows: Ints) -> Self:
-        exposure = None if self.exposure is None else self.exposure[rows]
-        return replace(self, values=self.values[rows], exposure=exposure)
+        taken: dict[str, Any] = {role: own[rows] for role, own in self.side_columns.items()}
+        return replace(self, values=self.values[rows], **taken)
 
     @property
     def is_constant(self) -> bool:
@@ -50,7 +58,7 @@ class Target(ABC):
     @property
     @abstractmethod
     def wording(self) -> str:
-        """What follows "a target of"."""
+        """The kind of target in words, which complete "a target of ..."."""
 
     @property
     @abstractmethod
@@ -74,7 +82,7 @@ class Target(ABC):
 
     @abstractmethod
     def summary(self) -> dict[str, Any]:
-        """Its fields of a result's `data`."""
+        """The fields that describe this target in a stored result's `data`."""
 
     @abstractmethod
     def baseline(self) -> Any:
@@ -85,15 +93,33 @@ class Target(ABC):
 
     @abstractmethod
     def predicted(self, answer: NDArray[Any]) -> NDArray[Any]:
-        """From what an estimator that was fitted on these rows predicts."""
+        """Turn the answer of an estimator fitted on these rows into this target's values."""
 
     def probabilities(self, predict_proba: Callable[[], Floats]) -> Floats | None:
-        """Those of an estimator that was fitted on these rows, if the task has any."""
+        """The probabilities of an estimator fitted on these rows, if the task has any."""
         return None
 
     @abstractmethod
     def columns(self, predicted: NDArray[Any], probabilities: Floats | None) -> dict[str, Any]:
-        """These rows and their predictions, as in predictions.csv."""
+        """These rows and their predictions, as the columns of predictions.csv."""
+
+    def read(self, table: Mapping[str, Any]) -> Self:
+        """The target of the rows that `columns` wrote. A missing column or class is a KeyError."""
+        side: dict[str, Any] = {
+            role: np.asarray(table[role]) for role in self.roles if role in table
+        }
+        return replace(self, values=self._read_values(table), **side)
+
+    def read_predicted(self, table: Mapping[str, Any]) -> NDArray[Any]:
+        """The predictions that `columns` wrote."""
+        return np.asarray(table["predicted"], dtype=float)
+
+    def read_probabilities(self, table: Mapping[str, Any]) -> Floats | None:
+        """The probabilities that `columns` wrote, if the task has any."""
+        return None
+
+    def _read_values(self, table: Mapping[str, Any]) -> NDArray[Any]:
+        return np.asarray(table["truth"], dtype=float)
 
 
 class Numbers(Target):
@@ -206,3 +232,19 @@ class Classes(Target):
             each = [1 - probabilities, probabilities] if len(labels) == 2 else probabilities.T
             columns |= {f"probability_{name}": own for name, own in zip(labels, each, strict=True)}
         return columns
+
+    def read_predicted(self, table: Mapping[str, Any]) -> Ints:
+        return self._positions(table["predicted"])
+
+    def read_probabilities(self, table: Mapping[str, Any]) -> Floats:
+        if len(self.labels) == 2:
+            return np.asarray(table[f"probability_{self.labels[1]}"], dtype=float)
+        return np.array([table[f"probability_{name}"] for name in self.labels], dtype=float).T
+
+    def _read_values(self, table: Mapping[str, Any]) -> Ints:
+        return self._positions(table["truth"])
+
+    def _positions(self, column: Any) -> Ints:
+        codes, found = column.factorize(use_na_sentinel=False)
+        position = {label: at for at, label in enumerate(self.labels)}
+        return np.asarray(np.array([position[str(label)] for label in found], np.intp)[codes])

@@ -101,8 +101,8 @@ def build_dataset(name: str, table: Table, roles: Roles, *, keep_dates: bool = F
 
 
 def _target(rows: Rows, roles: Roles, defaults: Table | None) -> tuple[Target, list[str]]:
-    if (event := rows.roles.event) is not None:
-        return read_survival(rows.column(rows.roles.target), rows.column(event), roles.positive)
+    if rows.roles.event is not None:
+        return read_survival(rows, roles)
     if rows.roles.exposure is not None:
         return counts_over_exposure(rows), []
     task = None if roles.task == "auto" else roles.task
@@ -118,10 +118,9 @@ def _target(rows: Rows, roles: Roles, defaults: Table | None) -> tuple[Target, l
 def _test_target(rows: Rows, training: Target) -> Target:
     if training.exposure is not None:
         return counts_over_exposure(rows)
-    column, event = rows.column(rows.roles.target), rows.roles.event
-    if isinstance(training, Survival) and event is not None:
-        return read_test_survival(column, rows.column(event), training)
-    return read_test_target(column, training)
+    if isinstance(training, Survival):
+        return read_test_survival(rows, training)
+    return read_test_target(rows.column(rows.roles.target), training)
 
 
 def _parts(sample: Sample) -> list[Sample]:
@@ -163,9 +162,7 @@ def _test_rows(test: RawTable, features: Features, columns: RoleColumns) -> Rows
     test, _ = distinctly_named(test)
     roles = columns.index, columns.groups, columns.weights
     optional = list(dict.fromkeys(name for name in roles if name is not None))
-    outcome = [
-        name for name in (columns.target, columns.event, columns.exposure) if name is not None
-    ]
+    outcome = [columns.target, *columns.of_outcome.values()]
     found, absent = match_columns([*outcome, *features.names, *optional], test.names)
     if lacking := [name for name in outcome if name in absent]:
         raise UserError(

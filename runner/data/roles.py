@@ -18,6 +18,9 @@ class Roles(BaseModel):
     target: Name | None = None
     event: Name | None = None
     exposure: Name | None = None
+    strata: Name | None = None
+    entry: Name | None = None
+    competing: Names = []
     task: Literal["auto", "regression", "classification", "survival"] = "auto"
     positive: Name | None = None
     drop: Names = []

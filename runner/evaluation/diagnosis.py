@@ -17,9 +17,7 @@ from ..design.design import Design
 from ..design.recipe import Recipe
 from ..design.target_scale import is_strongly_skewed
 from ..design.typical import typical_row
-from ..families.table import family_of
 from ..models.training import Model
-from ..selection.describing import declared_family
 from ..store.schema import Diagnostics, InfluentialRow
 from .experiment import Experiment
 from .fitting import SELECTED, ModelTrainer
@@ -115,11 +113,7 @@ def _wants_logarithm(experiment: Experiment) -> bool:
     sample, context = experiment.dataset.sample, experiment.context
     if context.recipe.target != "none" or len(sample) < _FEWEST_FOR_SKEW:
         return False
-    families = (
-        declared_family(experiment.selector, sample.target),
-        family_of(context.learner, sample.target),
-    )
-    return is_strongly_skewed(sample.target) and not any(each and each.ratio for each in families)
+    return is_strongly_skewed(sample.target) and context.families.with_link is None
 
 
 def _dominant_rows(errors: Floats, rows: Ints) -> Ints:

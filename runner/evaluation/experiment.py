@@ -10,10 +10,11 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from ..core.dataset import Dataset
 from ..core.metric import Metric
+from ..core.names import Name
 from ..models.threshold import CutRule
 from ..selection.problem import Context
 from ..selection.selector import Selector
-from ..store.schema import RunResult
+from ..store.schema import ModelSummary, RunResult
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,6 +33,10 @@ class Scheme(BaseModel):
     stratify: bool = True
     shuffle: bool = True
     split_p_values: Annotated[int, Field(ge=0)] = 0
+    imputations: Literal[0] | Annotated[int, Field(ge=2)] = 0
+    worth: bool = False
+    by: Name | None = None
+    internal: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +45,10 @@ class Experiment:
 
     dataset: Dataset
     selector: Selector
-    # Its threshold is the number below, if that is a number.
     context: Context
     # The primary metric is among them.
     metrics: Sequence[Metric]
+    # A fixed probability cut-off, or the rule that tunes one on the training rows.
     threshold: float | CutRule | None
     scheme: Scheme
     seed: int
@@ -53,6 +58,9 @@ class Experiment:
     candidates: Sequence[Mapping[str, Any]] = ()
     # The most fits that the run makes outside its selections.
     other_fits: int = 0
+    model: ModelSummary | None = None
+    # The name of the test set's file, if it came from one.
+    test_name: str = ""
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,6 @@ from typing import Any
 
 from ..core.names import listing
 from ..core.notices import warn
-from ..families.regression import is_regression
 from ..inference.coefficients import coefficient_table
 from ..inference.effects import effects_of
 from ..inference.equation import equation_of
@@ -40,7 +39,7 @@ def select_on_all_rows(result: RunResult, experiment: Experiment, problem: Probl
 
 def fit_final_model(result: RunResult, fitter: ModelTrainer, problem: Problem) -> Any:
     design = problem.design.only(problem.positions(result.selected))
-    if is_regression(fitter.learner):
+    if fitter.learner.from_family:
         # With the table's baselines, it also leaves out the same aliased columns.
         design = design.readable()
         _warn_of_separation(result)

@@ -44,6 +44,7 @@ def evaluate(experiment: Experiment) -> Outcome:
         task=dataset.sample.task,
         data=summarise_data(dataset),
         evaluation=plan.summary,
+        model=experiment.model,
         primary=context.primary,
         metric_info=describe_metrics(experiment.metrics),
     )
@@ -118,6 +119,7 @@ def _add_performance(
     result.optimism = estimates.gains_of(PRESELECTED) if measured else dict.fromkeys(result.metrics)
 
     own = [split.predictions[SELECTED] for split in splits]
+    result.fold_columns = [each.n_parameters for each in own]
     if source.target.labels:
         actual = np.concatenate([split.truth.values for split in splits])
         predicted = np.concatenate([each.values for each in own])

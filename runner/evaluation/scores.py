@@ -43,16 +43,9 @@ class Scored:
     @classmethod
     def joined(cls, parts: Sequence[Scored]) -> Scored:
         """The parts' rows together. A model has its mean size, and its usual features."""
-        weights = [part.truth.weights for part in parts if part.truth.weights is not None]
         chances = [part.probabilities for part in parts if part.probabilities is not None]
-        truth = Truth(
-            np.concatenate([part.truth.values for part in parts]),
-            np.concatenate(weights) if weights else None,
-            parts[0].truth.n_classes,
-            parts[0].truth.horizon,
-        )
         return cls(
-            truth,
+            Truth.joined([part.truth for part in parts]),
             np.concatenate([part.values for part in parts], axis=1),
             np.concatenate(chances, axis=1) if chances else None,
             np.mean([part.n_parameters for part in parts], axis=0),

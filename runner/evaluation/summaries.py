@@ -67,5 +67,5 @@ def _fingerprint(dataset: Dataset) -> str:
     """Leaves the features out: runs on other columns of the same rows can be compared."""
     samples = [dataset.sample] if dataset.test is None else [dataset.sample, dataset.test]
     scored = [part for each in samples for part in (each.target.values, each.groups, each.weights)]
-    scored += [each.target.exposure for each in samples if each.target.exposure is not None]
+    scored += [column for each in samples for column in each.target.side_columns.values()]
     return digest(dataset.rows.numbers, dataset.sample.target.labels, *scored)

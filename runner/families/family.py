@@ -23,6 +23,8 @@ class Family(ABC):
     test = "likelihood-ratio"
     # What the exponential of a coefficient is called, where it means something.
     ratio: str | None = None
+    # The words for a penalty that its fit always has.
+    penalty: str | None = None
     has_intercept = True
     # Without one it has no AIC, and each test needs its candidate's whole fit.
     has_likelihood = True
@@ -85,7 +87,7 @@ class GlmFamily(Family):
     def likelihood(self, target: Target, weights: Floats | None) -> Likelihood: ...
 
     def estimator(self) -> Any:
-        """That of a log link. A family with another link must bring its own."""
+        """A Poisson regressor, which carries the estimates of any family with a log link."""
         from sklearn.linear_model import PoissonRegressor
 
         return PoissonRegressor(alpha=1e-8, tol=1e-8, max_iter=5000)

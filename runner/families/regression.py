@@ -25,16 +25,12 @@ _FAINT = 1e-6
 MOST_COEFFICIENTS = 1_000
 
 
-def is_regression(learner: Learner) -> bool:
-    return learner.name == "regression"
-
-
 def in_family(learner: Learner, family: Family | None, target: Target) -> Learner:
     """What `estimator=regression` stands for, given the selector's family if it has one."""
     family = family or find_family("auto", target)
     estimator = family.estimator()
     if estimator is None or not learner.is_a("sklearn", "LinearRegression", "LogisticRegression"):
-        return learner
+        return replace(learner, from_family=estimator is None)
     from sklearn.base import is_classifier
 
     if bool(target.labels) != is_classifier(estimator):
@@ -49,7 +45,7 @@ def in_family(learner: Learner, family: Family | None, target: Target) -> Learne
                 f"estimator.params.{name}: estimator=regression is the model of the coefficient "
                 "table, so it takes no parameters. Remove it, or use estimator=linear."
             )
-    return Regression(estimator, learner.name, learner.scale, family=family)
+    return Regression(estimator, learner.name, learner.scale, from_family=True, family=family)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,7 @@
 """Every family, by name."""
 
+from dataclasses import dataclass
+
 from ..core.errors import UserError
 from ..core.names import listing
 from ..core.targets import Target
@@ -39,8 +41,27 @@ def find_family(name: str, target: Target) -> Family:
     return family
 
 
+@dataclass(frozen=True)
+class RunFamilies:
+    """The linear families that a run uses, resolved once. Either may be absent."""
+
+    of_selector: Family | None = None
+    of_estimator: Family | None = None
+
+    @property
+    def of_table(self) -> Family | None:
+        """The family of the coefficient table, and of tests after the selection."""
+        return self.of_selector or self.of_estimator
+
+    @property
+    def with_link(self) -> Family | None:
+        """One that takes a logarithm itself, so that the target must stay as it is."""
+        both = self.of_selector, self.of_estimator
+        return next((each for each in both if each and each.ratio), None)
+
+
 def family_of(learner: Learner, target: Target) -> Family | None:
-    """That of a linear estimator."""
+    """The family whose model the estimator fits, if it is a linear one."""
     own = (
         each
         for each in FAMILIES.values()

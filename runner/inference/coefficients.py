@@ -12,7 +12,6 @@ from ..core.names import count, listing
 from ..design.design import Design
 from ..families.family import Family
 from ..families.regression import MOST_COEFFICIENTS
-from ..selection.describing import linear_family
 from ..selection.problem import Problem
 from ..selection.selector import Selector
 from ..store.coefficient_schema import Coefficient, CoefficientTable
@@ -37,7 +36,7 @@ def coefficient_table(
 
     `splits` is the run's evaluation.split_p_values.
     """
-    family = linear_family(selector, problem)
+    family = problem.context.families.of_table
     if family is None:
         return None
     caution = _caution(splits, problem.ordered)

@@ -21,7 +21,6 @@ from ..design.design import Design
 from ..families.family import Family
 from ..families.table import find_family
 from ..models.splits import holdouts
-from ..selection.describing import linear_family
 from ..selection.problem import Problem
 from ..selection.selector import Selector
 from ..store.claims_schema import SplitPValues
@@ -39,7 +38,7 @@ def split_p_values(
     problem: Problem, selector: Selector, selected: Sequence[str], splits: int
 ) -> SplitPValues:
     target = problem.sample.target
-    family = (linear_family(selector, problem) or find_family("auto", target)).for_split_tests()
+    family = (problem.context.families.of_table or find_family("auto", target)).for_split_tests()
     halves = holdouts(problem.sample, 0.5, splits, seed=problem.seed, key=_KEY)
     seeds = np.random.SeedSequence(problem.seed).generate_state(splits).tolist()
 

@@ -34,6 +34,8 @@ class Learner:
     scale_target: bool = False
     # Rounds of patience, for a booster.
     early_stopping: int | None = None
+    # Whether the selector's family is to fit the model in the estimator's place.
+    from_family: bool = False
 
     def is_a(self, library: str, *class_names: str) -> bool:
         """Whether the estimator is exactly one of these, asked without importing the library."""

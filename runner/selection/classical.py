@@ -13,7 +13,7 @@ from ..core.names import count, listing
 from ..core.notices import warn
 from ..core.selection import CRITERION_LABELS, Selection
 from ..families.family import Family
-from ..families.table import family_of, find_family
+from ..families.table import find_family
 from .problem import Problem, checked_size, foresee_fits
 from .searches.stepwise import Rules, stepwise
 
@@ -123,7 +123,7 @@ def _measure(family: Family, criterion: Criterion) -> Measure:
 
 
 def _warn_of_other_family(problem: Problem, family: Family) -> None:
-    own = family_of(problem.context.learner, problem.sample.target)
+    own = problem.context.families.of_estimator
     if own and own.name != family.name:
         choices = dict.fromkeys(
             f"selector.family={each.name}" for each in (own, own.for_split_tests())

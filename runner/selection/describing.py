@@ -8,17 +8,11 @@ from typing import Any
 from ..core.phrases import in_brackets, metric_label
 from ..core.targets import Target
 from ..families.family import Family
-from ..families.table import FAMILIES, family_of, find_family
+from ..families.table import FAMILIES, find_family
 from ..registry.options import as_plain, options_of
 from .options import Scoring
 from .problem import Problem
 from .selector import Selector
-
-
-def linear_family(selector: Selector, problem: Problem) -> Family | None:
-    """The family of the selector that has the last word, else that of a linear estimator."""
-    target = problem.sample.target
-    return declared_family(selector, target) or family_of(problem.context.learner, target)
 
 
 def declared_family(selector: Selector, target: Target) -> Family | None:

@@ -20,6 +20,7 @@ from ..core.notices import warn
 from ..core.targets import Target, Task
 from ..design.design import Design
 from ..design.recipe import Recipe
+from ..families.table import RunFamilies
 from ..models import splits
 from ..models.learner import Learner
 from .budget import Budget
@@ -41,6 +42,8 @@ class Context:
     # The number of candidates before any were screened out.
     n_features: int
     recipe: Recipe = field(default_factory=Recipe)
+    families: RunFamilies = field(default_factory=RunFamilies)
+    # A fixed probability cut-off. A rule that tunes one is no part of a selection.
     threshold: float | None = None
     n_jobs: int = 1
     max_fits: int | None = None

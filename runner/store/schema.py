@@ -2,8 +2,11 @@
 
 from typing import Any, Literal
 
+import numpy as np
+
 from ..core.selection import Selection, SizeScore, Step
-from ..core.targets import Task
+from ..core.survival import Survival
+from ..core.targets import Classes, Numbers, Target, Task
 from .claims_schema import SplitPValues
 from .coefficient_schema import CoefficientTable, Effect
 from .records import FORMAT, Interval, Record, Warned
@@ -58,6 +61,12 @@ class DataSummary(Record):
     true_features: list[str] | None = None
     notes: list[str] = []
 
+    def blank_target(self) -> Target:
+        """A target without rows, which can `read` this run's predictions.csv."""
+        if self.follow_up:
+            return Survival(np.empty((0, 2)), horizon=self.follow_up.horizon)
+        return Classes(np.empty(0), tuple(self.classes)) if self.classes else Numbers(np.empty(0))
+
 
 class EvaluationSummary(Record):
     # `test_set` is dataset.test_path; `given` is `featsweep score`, where nothing was fitted.
@@ -79,6 +88,30 @@ class SelectorSummary(Record):
     description: str
     # False if the features were given.
     searches: bool = True
+
+
+class ModelSummary(Record):
+    """The estimator that made the predictions, as it was built."""
+
+    # Its class, and the library's import name.
+    estimator: str
+    library: str
+    # Such as "ridge regression". No label in the config changes it.
+    words: str
+    # The linear family whose model it fits, if any.
+    family: str | None = None
+    # Such as "an L2 penalty". None for an unpenalised fit, and for a model that is not linear.
+    penalty: str | None = None
+    # The penalty's strength, and whatever else differs from the library's default and is not tuned.
+    parameters: dict[str, Any] = {}
+    # Whether the coefficient table shows this very model.
+    is_table_fit: bool = False
+    # Whether the columns were standardised, where that can change a prediction.
+    standardised: bool = False
+    # Whether Platt scaling gave it probabilities.
+    calibrated: bool = False
+    # Rounds of patience.
+    early_stopping: int | None = None
 
 
 class ColumnChange(Record):
@@ -189,9 +222,12 @@ class RunResult(Warned):
 
     preprocessing: Preprocessing | None = None
     selector: SelectorSummary | None = None
+    model: ModelSummary | None = None
 
     # The selection on all rows; see Selection for the fields' meanings.
     selected: list[str] = []
+    # What the selection on all rows costs, under dataset.costs.
+    cost: float | None = None
     steps: list[Step] = []
     stop_reason: str = ""
     sizes: list[SizeScore] = []
@@ -211,6 +247,8 @@ class RunResult(Warned):
     differences: dict[str, dict[str, Interval]] = {}
     # What selecting before splitting would have added. Positive flatters, for every metric.
     optimism: dict[str, float | None] = {}
+    # The number of columns in each training part's model.
+    fold_columns: list[int] = []
     stability: Stability = Stability()
     diagnostics: Diagnostics = Diagnostics()
     confusion: Confusion | None = None

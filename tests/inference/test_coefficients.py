@@ -18,8 +18,8 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 
 def table_of(X, y, selected=None, *, family="auto", selector=None, **more):
-    case = problem(X, y, **more)
-    selector = build_selector(selector or {"name": "forward", "family": family})
+    node = selector or {"name": "forward", "family": family}
+    case, selector = problem(X, y, selector=node, **more), build_selector(node)
     return coefficient_table(case, list(X) if selected is None else selected, selector)
 
 

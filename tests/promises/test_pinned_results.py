@@ -170,7 +170,9 @@ def outcome(name):
         "metrics": {metric: each["value"] for metric, each in stored["metrics"].items()},
         "baselines": [each[stored["primary"]]["value"] for each in stored["baselines"].values()],
         "coefficients": dict(zip(*_terms_and_estimates(result.coefficients), strict=True)),
-        "held out": held.filter(regex="^(row|predicted|probability_.*|risk_by_.*)$")[::every].to_dict("list"),
+        "held out": held.filter(regex="^(row|predicted|probability_.*|risk_by_.*)$")[
+            ::every
+        ].to_dict("list"),
         "new rows": new.to_dict("list"),
     }
 

@@ -12,11 +12,13 @@ from ...core.errors import UserError
 from ...core.names import Name, listing, match_name
 from ...core.survival import Survival
 from ...core.targets import Target
+from ..roles import Roles
 from ..source import Column
 from .dates import holds_dates_or_times
 from .numbers import holds_numbers, to_numbers
 from .spelling import FEW, quoted
 from .targets import by_code, respelled
+from .usable_rows import Rows
 
 # (Censored, event). A column of nothing but 1 has only events.
 _CODINGS = (("0", "1"), ("false", "true"), ("no", "yes"), ("f", "t"), ("n", "y"), ("1", "2"))
@@ -24,8 +26,10 @@ _FEW_EVENTS = 20
 _CENSORED = re.compile("cens|cnsr", re.IGNORECASE)
 
 
-def read_survival(time: Column, event: Column, positive: Name | None) -> tuple[Survival, list[str]]:
-    """The target and its warnings. Neither column has a gap."""
+def read_survival(rows: Rows, roles: Roles) -> tuple[Survival, list[str]]:
+    """The target and its warnings. Neither its time nor its event has a gap."""
+    time, event = rows.column(rows.roles.target), rows.column(rows.roles.event or "")
+    positive = roles.positive
     event = respelled(event) if holds_numbers(event) else event
     levels = event.coded.levels
     if len(levels) > FEW:
@@ -59,10 +63,7 @@ def read_survival(time: Column, event: Column, positive: Name | None) -> tuple[S
 
 
 def few_events(target: Target, whose: str) -> list[str]:
-    if (
-        not isinstance(target, Survival)
-        or (events := int(target.split_classes.sum())) >= _FEW_EVENTS
-    ):
+    if not isinstance(target, Survival) or (events := int(target.events.sum())) >= _FEW_EVENTS:
         return []
     return [
         f"Few events: {whose} only {events}. Events, not rows, are what a model and its scores "
@@ -70,7 +71,8 @@ def few_events(target: Target, whose: str) -> list[str]:
     ]
 
 
-def read_test_survival(time: Column, event: Column, training: Survival) -> Survival:
+def read_test_survival(rows: Rows, training: Survival) -> Survival:
+    time, event = rows.column(rows.roles.target), rows.column(rows.roles.event or "")
     event = respelled(event) if holds_numbers(event) else event
     code = training.event_code
     usual = [censored for censored, own in _CODINGS if own == code.lower()]

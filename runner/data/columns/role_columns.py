@@ -8,6 +8,8 @@ from ..roles import Roles, as_list
 from ..source import RawTable
 from .headings import ROW_LABELS, find_column, no_header_hint, row_labels
 
+_OF_OUTCOME = ("event", "exposure", "strata", "entry")
+
 
 @dataclass(frozen=True)
 class RoleColumns:
@@ -24,11 +26,18 @@ class RoleColumns:
     labels: tuple[str, ...]
     event: str | None = None
     exposure: str | None = None
+    strata: str | None = None
+    entry: str | None = None
+
+    @property
+    def of_outcome(self) -> dict[str, str]:
+        """The columns that belong to the target, beside its own, by role."""
+        return {role: name for role in _OF_OUTCOME if (name := getattr(self, role)) is not None}
 
     def left_out(self) -> dict[str, str]:
         reasons = dict.fromkeys(self.labels, "the file's index")
         reasons |= dict.fromkeys(sorted(self.drop), "dataset.drop")
-        for key in ("event", "exposure", "index", "groups", "weights"):
+        for key in (*_OF_OUTCOME, "index", "groups", "weights"):
             if (name := getattr(self, key)) is not None:
                 reasons[name] = f"dataset.{key}"
         return reasons | ({ROW_LABELS: "unnamed first column"} if ROW_LABELS in reasons else {})
@@ -52,7 +61,13 @@ def find_roles(table: RawTable, roles: Roles, default_target: str | None) -> Rol
         next(iter(find(key)), None) for key in ("index", "groups", "weights", "time")
     )
     drop, categorical = frozenset(find("drop")), frozenset(find("categorical"))
-    event, exposure = (next(iter(find(key)), None) for key in ("event", "exposure"))
+    outcome = {role: next(iter(find(role)), None) for role in _OF_OUTCOME}
+    event, exposure = outcome["event"], outcome["exposure"]
+    for key in ("strata", "entry", "competing"):
+        if event is None and as_list(getattr(roles, key)):
+            raise UserError(
+                f"dataset.{key} is for times to an event. Remove it, or set dataset.event."
+            )
     if exposure is not None and (event is not None or roles.task == "classification"):
         raise UserError("dataset.exposure is for a target of counts. Remove it, or the other task.")
     if event is None and roles.task == "survival":
@@ -64,9 +79,7 @@ def find_roles(table: RawTable, roles: Roles, default_target: str | None) -> Rol
         raise UserError(
             f"dataset.event makes the task survival, but dataset.task is {roles.task}. Remove one."
         )
-    used = (target, event, *categorical)
+    used = (target, *outcome.values(), *categorical)
     labels = tuple(name for name in row_labels(table) if name not in used)
     index = index or next(iter(labels), None)
-    return RoleColumns(
-        target, index, groups, weights, time, drop, categorical, labels, event, exposure
-    )
+    return RoleColumns(target, index, groups, weights, time, drop, categorical, labels, **outcome)
