@@ -13,7 +13,8 @@ import pandas as pd
 
 from .core.errors import UserError
 from .core.selection import SizeScore, Step
-from .report.sentences import run_answer, sweep_answer
+from .report.sentences import run_answer
+from .report.sweep_sentences import sweep_answer
 from .store import schema
 from .store.coefficient_schema import Coefficient
 from .store.runs import MODEL, PREDICTIONS, load_predictions, load_result

@@ -81,7 +81,7 @@ def _compare(parser: _Parser, arguments: Sequence[str]) -> None:
     add("-o", "--output", type=_path, metavar="DIR", help="by default a new folder in outputs/")
     given = parser.parse_intermixed_args(arguments)
     from ..history.comparison import compare_runs
-    from .answers import tell_members, tell_sweep
+    from .sweep_answer import tell_members, tell_sweep
 
     folder = given.output or new_folder("compare")
     with terminal.showing_warnings():
@@ -155,7 +155,7 @@ def _score(parser: _Parser, arguments: Sequence[str]) -> None:
     from ..jobs.recording import record
     from ..jobs.versions import installed_versions
     from ..store.runs import attachments
-    from .answers import tell_data, tell_moved, tell_run
+    from .answers import tell_data, tell_run
 
     folder = given.pop("output") or new_folder("score")
     reading = reading_from(_dataset_keys(_as_flags(given.pop("keys"), given)))
@@ -165,7 +165,7 @@ def _score(parser: _Parser, arguments: Sequence[str]) -> None:
     if result.data:
         tell_data(result.data, given=True)
     tell_run(result, folder)
-    tell_moved(moved)
+    terminal.tell_moved(moved)
 
 
 def _as_flags(overrides: Sequence[str], flags: dict[str, Any]) -> list[str]:

@@ -15,7 +15,7 @@ from ..data.roles import Roles
 from ..registry import catalogue, discovery
 from ..registry.options import REQUIRED, options_of
 from . import terminal
-from .answers import shown_path
+from .terminal import shown_path
 
 _TITLES = {
     "dataset": "Data sets: dataset=NAME",

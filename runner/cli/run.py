@@ -13,8 +13,9 @@ from ..core.errors import UserError
 from ..store.files import require_writable
 from ..store.runs import TRACEBACK
 from . import terminal
-from .answers import shown_path, tell_data, tell_moved, tell_run
+from .answers import tell_data, tell_run
 from .progress import showing_progress
+from .terminal import shown_path, tell_moved
 
 
 class JobFailedError(Exception):

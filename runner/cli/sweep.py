@@ -21,14 +21,16 @@ from ..core import progress
 from ..core.errors import UserError
 from ..core.names import count
 from ..jobs.reading import Reader
+from ..report.sweep_sentences import job_line
 from ..store.files import require_writable
 from ..store.runs import RESULT, load_result
 from ..store.schema import WHOLE_RESULT, Job, RunResult
 from ..store.sweep_schema import JobSummary
 from . import terminal, workers
-from .answers import job_line, shown_path, tell_moved, tell_sweep
 from .pace import Pace
 from .progress import showing_progress
+from .sweep_answer import tell_sweep
+from .terminal import shown_path, tell_moved
 
 _POLL_SECONDS = 0.25
 _FILES_A_SECOND = 1000

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 from rich.console import Console
 from rich.table import Table
@@ -67,3 +68,17 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]], align: str) ->
 
 def _cell(text: str) -> Text:
     return Text(printable(text).replace("\n", " "))
+
+
+def shown_path(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+
+def tell_files(folder: Path) -> None:
+    say_path("Results: ", shown_path(folder))
+    say_path("Report:  ", shown_path(folder / "report.html"))
+
+
+def tell_moved(moved: Path | None) -> None:
+    if moved is not None:
+        warn(f"The folder held earlier results. They are now in {shown_path(moved)}")

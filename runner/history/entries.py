@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 from ..config.differences import Defaults
 from ..core.names import count, listing
 from ..report.numbers import DASH
-from ..report.sentences import lead_of
+from ..report.sweep_sentences import lead_of
 from ..store.records import FORMAT, Interval
 from ..store.runs import RESULT
 from ..store.schema import DataSummary, EvaluationSummary, MetricInfo

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..store.records import Interval
 from ..store.sweep_schema import Comparison, SweepResult
-from .sentences import lead_of
+from .sweep_sentences import lead_of
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from .page import Chart, read_page, write_page
 from .paths import sweep_without_paths
 from .place_in_sweep import PlaceInSweep, standings
 from .run import write_run_report
-from .sentences import lead_of, sweep_answer
+from .sweep_sentences import lead_of, sweep_answer
 from .tables import ReportTable
 
 # A sweep over seeds may have a hundred comparisons. The later ones get tables only.

@@ -21,7 +21,7 @@ from .lettering import shorten, shorten_apart
 from .page import Chart
 from .place_in_sweep import titles
 from .selection_charts import choice_map
-from .sentences import lead_of
+from .sweep_sentences import lead_of
 
 # Series that are too many to tell apart share one translucent colour.
 _CROWD = f"{ACCENT}66"

@@ -9,7 +9,8 @@ from ..store.sweep_schema import Comparison, JobSummary
 from .labels import capital, metric_label, settings_label
 from .numbers import DASH, index
 from .place_in_sweep import titles
-from .sentences import lead_of, verdict
+from .sentences import verdict
+from .sweep_sentences import lead_of
 from .tables import (
     Cell,
     ReportColumn,
