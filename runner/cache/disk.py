@@ -4,9 +4,10 @@ import hashlib
 import json
 import os
 import sqlite3
+import sys
 from collections import Counter
-from collections.abc import Callable, Set
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator, Set
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -86,6 +87,23 @@ class DiskCache:
                 self._entries.cull()
         except (sqlite3.Error, diskcache.Timeout, ValueError, TypeError, OSError) as error:
             self._recover(error)
+
+    @contextmanager
+    def alone(self, key: str) -> Iterator[None]:
+        """Wait while another process on this machine works on `key`, so as to reuse its entry.
+
+        A killed holder's lock is freed by the system. Without locks, the work is only done twice.
+        """
+        with ExitStack() as held:
+            if not self.trouble and sys.platform != "win32":
+                import fcntl
+
+                path = self._folder / f"{hashlib.sha256(key.encode()).hexdigest()}.lock"
+                with suppress(OSError):
+                    lock = held.enter_context(path.open("ab"))
+                    held.callback(path.unlink, missing_ok=True)
+                    fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
 
     def close(self) -> None:
         if self._entries is not None:

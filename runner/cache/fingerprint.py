@@ -38,6 +38,9 @@ def sample_digest(sample: Sample) -> str:
         sample.groups,
         sample.weights,
         *sample.target.side_columns.values(),
+        # Left out where they are not used, so that the digests of earlier releases still match.
+        *[[dict(features.bundles), dict(features.costs), sample.weights_kind]]
+        * bool(features.bundles or features.costs or sample.sampling_weights),
     )
 
 

@@ -3,6 +3,7 @@ import re
 import sqlite3
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -154,3 +155,19 @@ def test_a_full_database_is_reported_and_keeps_its_entries():
         assert re.search(r"disk is full.*cache=false", cache.trouble)
         assert cache.get_from_any_node("key 3") == ENTRIES["key 3"]
     assert found() == len(ENTRIES)
+
+
+def test_work_on_one_key_waits_its_turn_and_leaves_no_lock_behind():
+    first, second, order = DiskCache(Path("cache"), 2**20), DiskCache(Path("cache"), 2**20), []
+
+    def follow():
+        with second.alone("path"):
+            order.append("second")
+
+    with first.alone("path"), first.alone("another"):
+        (follower := threading.Thread(target=follow)).start()
+        follower.join(0.1)
+        order.append("first")
+    follower.join()
+    assert order == ["first", "second"]
+    assert not list(Path("cache").rglob("*.lock"))
