@@ -4,7 +4,6 @@ from typing import Any
 
 from ..core.errors import UserError
 from ..core.targets import Task
-from ..models.boosters import is_booster
 from ..models.class_paths import import_named, instantiate, with_parameters
 from ..models.learner import Learner
 from ..registry.options import check_keys
@@ -20,10 +19,6 @@ def build_learner(settings: EstimatorSettings, task: Task, seed: int, own: Any =
         estimator = instantiate(import_named(path, key), parameters, "estimator.params", seed)
     else:
         key, path, estimator = "estimator", type(own).__name__, _seeded(own, seed)
-    if settings.early_stopping and not is_booster(estimator):
-        raise UserError(
-            "estimator.early_stopping needs the trees of xgboost or lightgbm. Remove it."
-        )
     if not hasattr(estimator, "predict"):
         raise UserError(f"{key}: {path} has no `predict`. Name a class for {task}.")
     if (is_regressor if task == "classification" else is_classifier)(estimator):

@@ -1,6 +1,7 @@
 """`estimator.tune` becomes the candidates that each training part will try."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 from ..core.errors import UserError
@@ -47,7 +48,8 @@ def tuning_candidates(
     )
     candidates: list[dict[str, Any]] = as_plain(list(drawn))
     for candidate in candidates:
-        with_parameters(learner.estimator, candidate, "estimator.tune")
+        # Building each one checks it.
+        replace(learner, estimator=with_parameters(learner.estimator, candidate, "estimator.tune"))
     return candidates
 
 

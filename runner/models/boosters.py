@@ -9,9 +9,13 @@ import numpy as np
 
 from ..core.arrays import Bools, Floats
 from ..core.dataset import Sample
+from ..core.errors import UserError
+from .boosted_cox import fit_boosted_cox
 from .splits import holdouts
 
 _WATCHED_SHARE = 0.2
+# LightGBM wants 100 rows on each side of a category's split, which blinds it on a small table.
+_ROWS_PER_LEVEL = 10
 
 
 def library_of(model: object) -> str:
@@ -25,9 +29,31 @@ def is_booster(model: object) -> bool:
     )
 
 
+def is_histogram_booster(model: object) -> bool:
+    """Whether it is one of scikit-learn's HistGradientBoosting models."""
+    return library_of(model) == "sklearn" and hasattr(model, "categorical_features")
+
+
+def most_native_levels(model: Any) -> int | None:
+    """How many levels a category may have for the booster to split it as it is, if limited."""
+    if is_histogram_booster(model):
+        return int(getattr(model, "max_bins", 255))
+    return 0 if getattr(model, "tree_method", None) == "exact" else None
+
+
+def without_empty_columns(matrix: Floats) -> Floats:
+    """Make constant any column that holds only gaps, which scikit-learn's booster cannot bin."""
+    empty = np.isnan(matrix).all(axis=0)
+    return np.where(empty, 0.0, matrix) if empty.any() else matrix
+
+
 def declare_categories(model: Any, categorical: Bools) -> dict[str, Any]:
     """Tell a booster which columns hold codes. Returns what its `fit` must be given."""
     if library_of(model) == "lightgbm":
+        fewest = max(min(model.min_child_samples, _ROWS_PER_LEVEL), 1)
+        # A level with fewer rows than `cat_smooth` is never split off.
+        lenient = {"min_data_per_group": fewest, "cat_smooth": fewest / 2}
+        model.set_params(**{k: v for k, v in lenient.items() if k not in model.get_params()})
         return {"categorical_feature": np.flatnonzero(categorical).tolist()}
     if library_of(model) == "xgboost":
         kinds = np.where(categorical, "c", "q").tolist()
@@ -35,6 +61,19 @@ def declare_categories(model: Any, categorical: Bools) -> dict[str, Any]:
     else:
         model.set_params(categorical_features=categorical)
     return {}
+
+
+def require_early_stopping(model: Any) -> None:
+    """Refuse a model whose rounds cannot be cut short."""
+    if not is_booster(model):
+        raise UserError(
+            "estimator.early_stopping needs the trees of xgboost or lightgbm. Remove it."
+        )
+    if getattr(model, "boosting_type", "") == "dart":
+        raise UserError(
+            "estimator.early_stopping cannot stop LightGBM's dart, whose later rounds rescale the "
+            "earlier trees. Remove it, and tune estimator.tune.n_estimators=[100,300] instead."
+        )
 
 
 def best_rounds(
@@ -56,11 +95,13 @@ def best_rounds(
     watching: dict[str, Any] = {"eval_set": [(matrix[watched], y[watched])]}
     if library_of(model) == "xgboost":
         trial.set_params(early_stopping_rounds=patience)
-        watching |= {"sample_weight_eval_set": theirs, "verbose": False}
-        return (
-            int(trial.fit(matrix[fitted], y[fitted], sample_weight=own, **watching).best_iteration)
-            + 1
-        )
+        if rows.task == "survival":
+            others = matrix[watched], rows.take_rows(watched)
+            fit_boosted_cox(trial, matrix[fitted], rows.take_rows(fitted), others)
+        else:
+            watching |= {"sample_weight_eval_set": theirs, "verbose": False}
+            trial.fit(matrix[fitted], y[fitted], sample_weight=own, **watching)
+        return int(trial.best_iteration) + 1
     from lightgbm import early_stopping
 
     if "eval_X" in inspect.signature(trial.fit).parameters:

@@ -9,9 +9,17 @@ from typing import Any
 from ..core.errors import UserError
 from ..core.names import suggest
 from ..core.notices import warn
+from .booster_parameters import settled
+from .boosters import library_of
 
 
 def import_named(path: str, key: str) -> Any:
+    """Import a class or function, or refuse with a message.
+
+    Args:
+        path: Its full dotted path, such as "sklearn.linear_model.Ridge".
+        key: The config key that named it, for the message.
+    """
     module, _, name = path.rpartition(".")
     try:
         return getattr(importlib.import_module(module), name)
@@ -27,15 +35,21 @@ def import_named(path: str, key: str) -> Any:
 
 
 def instantiate(kind: Any, parameters: Mapping[str, Any], key: str, seed: int) -> Any:
-    """A null parameter keeps the library's default. The seed becomes `random_state`."""
+    """Build a scikit-learn object from a config's parameters, and refuse wrong ones.
+
+    Args:
+        kind: Its class.
+        parameters: Its keyword arguments. One that is None keeps the library's default.
+        key: Where the parameters stand in the config, for messages.
+        seed: Its `random_state`, if it takes one and the parameters give none.
+    """
     if not _is_estimator_class(kind):
         raise UserError(f"{key}: {kind} is not a scikit-learn class. Name one that has `fit`.")
     given = {name: value for name, value in parameters.items() if value is not None}
     known = list(kind().get_params() if _takes_any(kind) else inspect.signature(kind).parameters)
     _check_names(kind, given, known, key)
-    if "random_state" in known:
-        given.setdefault("random_state", seed)
-    return _validated(lambda: kind(**given), key)
+    seeded = {"random_state": seed} if "random_state" in known else {}
+    return settled(_validated(lambda: kind(**seeded | given), key), given, key)
 
 
 def with_parameters(
@@ -43,7 +57,8 @@ def with_parameters(
 ) -> Any:
     from sklearn.base import clone
 
-    return _validated(lambda: clone(estimator).set_params(**parameters), key)
+    built = _validated(lambda: clone(estimator).set_params(**parameters), key)
+    return settled(built, parameters, key)
 
 
 def check_names(estimator: Any, names: Iterable[str], key: str) -> None:
@@ -53,12 +68,13 @@ def check_names(estimator: Any, names: Iterable[str], key: str) -> None:
 def _check_names(kind: type, names: Iterable[str], known: list[str], key: str) -> None:
     for name in (each for each in names if each not in known):
         if not _takes_any(kind):
-            hint = suggest(name, known, most=20)
+            hint = suggest(name, known, most=20) if known else "It takes none, so remove it."
             raise UserError(f"{key}.{name}: {kind.__name__} has no such parameter. {hint}")
-        # The boosters take any keyword, and may ignore a misspelt one.
-        if near := get_close_matches(name, known, n=1, cutoff=0.85):
-            text = f"{kind.__name__} was given {key}.{name}. Did you mean {near[0]}?"
-            warn("Unlisted parameter", text, about=[name])
+        # It may ignore a misspelt keyword. The boosters' are checked in full later.
+        near = get_close_matches(name, known, n=1, cutoff=0.85)
+        if near and library_of(kind()) not in ("lightgbm", "xgboost"):
+            finding = f"{kind.__name__} does not list the parameter {name}"
+            warn("Unlisted parameter", finding, advice=f"Did you mean {near[0]}?", about=[name])
 
 
 def _takes_any(kind: type) -> bool:

@@ -17,7 +17,9 @@ from ..core.metric import classes_from
 from ..core.survival import Survival
 from ..core.targets import Target
 from ..design.recipe import ColumnNeeds
-from .boosters import best_rounds, declare_categories, is_booster, library_of
+from . import boosters
+from .boosted_cox import fit_boosted_cox
+from .boosters import is_booster, library_of
 from .hazards import Hazards
 from .splits import kfold
 
@@ -36,6 +38,10 @@ class Learner:
     early_stopping: int | None = None
     # Whether the selector's family is to fit the model in the estimator's place.
     from_family: bool = False
+
+    def __post_init__(self) -> None:
+        if self.early_stopping:
+            boosters.require_early_stopping(self.estimator)
 
     def is_a(self, library: str, *class_names: str) -> bool:
         """Whether the estimator is exactly one of these, asked without importing the library."""
@@ -65,6 +71,7 @@ class Learner:
             # Scaling would spoil the codes of categories.
             native=tree and not self.scale and (boosted or hasattr(model, "categorical_features")),
             any_units=tree and not re.search("poisson|gamma|tweedie|log", loss),
+            most_levels=boosters.most_native_levels(model),
         )
 
     def fits_each(self, target: Target, *, probabilities: bool = True) -> int:
@@ -99,7 +106,9 @@ class Learner:
             steps = [("model", target.baseline())]
         else:
             if categorical is not None and categorical.any():
-                arguments = declare_categories(model, categorical)
+                arguments = boosters.declare_categories(model, categorical)
+            if boosters.is_histogram_booster(model):
+                matrix = boosters.without_empty_columns(matrix)
             steps = self._steps(model)
         # The matrix is shared, and an estimator told not to copy would centre it in place.
         matrix = matrix.view()
@@ -107,13 +116,16 @@ class Learner:
         for _, scaler in steps[:-1]:
             matrix = scaler.fit_transform(matrix)
         if self.early_stopping and matrix.shape[1] and not target.is_constant:
-            rounds = best_rounds(model, matrix, rows, self.early_stopping, arguments)
+            rounds = boosters.best_rounds(model, matrix, rows, self.early_stopping, arguments)
             model.set_params(n_estimators=rounds or model.n_estimators)
         if probabilities and target.labels and not hasattr(steps[-1][1], "predict_proba"):
             steps[-1] = ("model", _calibrated(steps[-1][1], rows))
         if rows.weights is not None:
             arguments["sample_weight"] = rows.relative_weights
-        steps[-1][1].fit(matrix, target.for_fitting(), **arguments)
+        if rows.task == "survival" and library_of(steps[-1][1]) == "xgboost":
+            fit_boosted_cox(model, matrix, rows)
+        else:
+            steps[-1][1].fit(matrix, target.for_fitting(), **arguments)
         if isinstance(target, Survival):
             return FittedEstimator(
                 steps, target, Hazards.learn(steps[-1][1], matrix, target, rows.weights)

@@ -21,24 +21,36 @@ def selector(
     describe: str | Callable[[Mapping[str, Any]], str] | None = None,
     searches: bool = True,
     requires: str | None = None,
+    check: Callable[[Any, Mapping[str, Any]], None] | None = None,
 ) -> Callable[[F], F]:
     """Register `function(problem, *, option=default, ...) -> Selection` as a selector.
 
-    `describe` ends the sentence "Features were selected by ...". It is text with {option} fields,
-    or a function of the options. `searches` is false if the answer does not depend on the rows.
-    `requires` names a package that must be installed.
+    Args:
+        name: What `selector=` calls it.
+        task: The task or tasks that it serves. By default, regression and classification.
+        describe: The end of the sentence "Features were selected by ...": text with {option}
+            fields, or a function of the options.
+        searches: False if its answer does not depend on the rows.
+        requires: A package that must be installed. A run records its version.
+        check: A function of the problem and the options, called once before any fit. It raises
+            UserError if they do not go together.
     """
     traits = {
         "tasks": _tasks(task),
         "describe": describe,
         "searches": searches,
         "requires": requires,
+        "check": check,
     }
     return _registering("selector", name, traits)
 
 
 def dataset(name: str) -> Callable[[F], F]:
-    """Register `function(*, option=default, ...) -> Table` as a data set."""
+    """Register `function(*, option=default, ...) -> Table` as a data set.
+
+    Args:
+        name: What `dataset=` calls it.
+    """
     return _registering("dataset", name, {})
 
 
@@ -56,10 +68,16 @@ def metric(
 ) -> Callable[[F], F]:
     """Register `function(truth, predicted) -> float` as a metric.
 
-    `batched` says that it takes many models' predictions at once, stacked on a first axis.
-    `pooled` makes the figure over all held-out rows the headline under k-fold.
-    `undefined` is the reason that users are given when it returns NaN.
-    `ideal` is its best figure if that is not an extreme. It is then reported, but ranks nothing.
+    Args:
+        name: What the config calls it.
+        task: The task or tasks that it serves. By default, regression and classification.
+        better: Whether a "higher" or a "lower" figure is better.
+        range: Its lowest and highest possible figures, or None where it has no bound.
+        needs: What it is given as `predicted`: predictions, probabilities or the selection.
+        batched: Whether it takes many models' predictions at once, stacked on a first axis.
+        pooled: Whether its figure over all held-out rows is the headline under k-fold.
+        undefined: The reason that users are given when it returns NaN.
+        ideal: Its best figure, if that is not an extreme. It is then reported, but ranks nothing.
     """
     _require_choice("better", better, get_args(Better))
     _require_choice("needs", needs, get_args(MetricInput))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -14,13 +15,42 @@ from ..core.errors import UserError
 from ..core.metric import Metric, Truth
 from ..core.parallel import in_processes
 from ..design.design import Design
-from ..models.boosters import contributions, is_booster, total_gain
+from ..models.boosters import contributions, is_booster, library_of, total_gain
 from ..models.learner import Learner
 from .problem import Problem
 
-Kind = Literal["model", "permutation", "total_gain", "shap"]
+Kind = Literal["auto", "model", "permutation", "total_gain", "shap"]
 
-_BY_PERMUTATION = "Use selector=importance selector.kind=permutation"
+_BY_PERMUTATION = "Use selector.kind=permutation"
+# scikit-learn's estimators that have neither importances nor coefficients, even once fitted.
+_OPAQUE = re.compile(r"sklearn\.(neighbors|neural_network|naive_bayes|gaussian_process)|\._hist_")
+
+
+def importance_kind(problem: Problem, kind: Kind) -> Kind:
+    """Resolve `auto`, and refuse without a fit a kind that the estimator cannot give.
+
+    `auto` is total gain for xgboost and LightGBM, and standardised coefficients for a linear
+    model. Anything else is permuted: a forest's own importances favour noise with many values.
+
+    Args:
+        problem: Its estimator is the one in question.
+        kind: "auto", "model", "permutation", "total_gain" or "shap".
+    """
+    learner = problem.context.learner
+    model = learner.estimator
+    module = type(model).__module__
+    is_kernel = module.startswith("sklearn.svm") and getattr(model, "kernel", "linear") != "linear"
+    if kind == "auto":
+        is_linear = module.startswith(("sklearn.linear_model", "featsweep")) and learner.scale
+        return "total_gain" if is_booster(model) else "model" if is_linear else "permutation"
+    if kind in ("total_gain", "shap") and not is_booster(model):
+        raise UserError(
+            f"selector.kind={kind} needs estimator=xgboost or lightgbm. Change the estimator, or "
+            "use selector.kind=permutation."
+        )
+    if kind == "model" and (is_kernel or _OPAQUE.search(module)):
+        raise _has_no_importances(model)
+    return kind
 
 
 def importances(
@@ -37,11 +67,7 @@ def importances(
     With no `test_size` it is fitted once, on all rows.
     """
     context = problem.context
-    if kind in ("total_gain", "shap") and not is_booster(context.learner.estimator):
-        raise UserError(
-            f"selector.kind={kind} needs estimator=xgboost or lightgbm. Change the estimator, or "
-            "use selector.kind=permutation."
-        )
+    kind = importance_kind(problem, kind)
     design = problem.design.suited_to(context.learner.needs)
     design = design if features is None else design.only(problem.positions(features))
     metric = problem.metric(scoring) if kind == "permutation" else None
@@ -131,7 +157,11 @@ def read_importances(model: Any, matrix: Floats, columns: Iterable[Sequence[int]
         # What a learner fits on one class or no columns.
         return np.zeros(len(blocks))
     if hasattr(model, "feature_importances_"):
-        own = np.asarray(model.feature_importances_, dtype=float).tolist()
+        # LightGBM's own count the splits.
+        is_lightgbm = library_of(model) == "lightgbm"
+        own = (
+            total_gain(model) if is_lightgbm else np.asarray(model.feature_importances_)
+        ).tolist()
         return np.array([sum(own[column] for column in block) for block in blocks], dtype=float)
     if hasattr(model, "coef_"):
         coefficients = np.atleast_2d(model.coef_).T
@@ -144,7 +174,11 @@ def read_importances(model: Any, matrix: Floats, columns: Iterable[Sequence[int]
                 for block in blocks
             ]
         )
-    raise UserError(
+    raise _has_no_importances(model)
+
+
+def _has_no_importances(model: Any) -> UserError:
+    return UserError(
         f"{type(model).__name__} has neither importances nor coefficients. {_BY_PERMUTATION}, or "
         "the estimator linear, tree, random_forest or xgboost."
     )

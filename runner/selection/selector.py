@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import inspect
 import json
 import os
 import re
+import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 from importlib.util import find_spec
@@ -67,8 +70,21 @@ class Selector:
             elif option.annotation == FeatureNames:
                 for each in as_list(value):
                     match_name(each, features, key, "feature")
+        if check := self.plugin.traits["check"]:
+            with self._placing_errors():
+                check(problem, self.options_for(problem))
         for inner in self.inner():
             inner.check(problem)
+
+    @property
+    def packages(self) -> list[str]:
+        """The libraries that it or an inner selector requires, or imports atop its file."""
+        names = {self.plugin.traits["requires"] or ""}
+        if not self.plugin.built_in:
+            imported = getattr(self.plugin.function, "__globals__", {}).values()
+            names |= {getattr(inspect.getmodule(each), "__name__", "") for each in imported}
+        own = {name.partition(".")[0] for name in names} - {"", *sys.stdlib_module_names}
+        return sorted(own.union(*(inner.packages for inner in self.inner())))
 
     @property
     def nested(self) -> list[str]:
@@ -104,14 +120,22 @@ class Selector:
         problem = problem.with_keep([*problem.keep, *self.forced(problem.features)])
         said: list[Notice] = []
         try:
-            with notices.collect() as said:
+            with self._placing_errors(), notices.collect() as said:
                 return self._recall_or_select(problem, said)
+        finally:
+            # Also after a failure, which the warnings may well explain.
+            notices.replay(
+                replace(each, text=self._placed(each.text), advice=self._placed(each.advice))
+                for each in said
+            )
+
+    @contextmanager
+    def _placing_errors(self) -> Iterator[None]:
+        try:
+            yield
         except UserError as error:
             error.args = (self._placed(str(error)),)
             raise
-        finally:
-            # Also after a failure, which the warnings may well explain.
-            notices.replay(replace(each, text=self._placed(each.text)) for each in said)
 
     def _recall_or_select(self, problem: Problem, said: list[Notice]) -> Selection:
         context = problem.context

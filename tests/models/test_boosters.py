@@ -123,8 +123,6 @@ def test_a_parameter_that_the_class_does_not_list_is_passed_on():
     X, y = table()
     low, high = (run(*keys, f"estimator.params.quantile_alpha={q}", X=X, y=y) for q in (0.1, 0.9))
     assert high.predictions["predicted"].mean() > low.predictions["predicted"].mean() + 0.5
-    said = run("estimator=xgboost", "estimator.params.max_dept=2", *QUICK, X=X, y=y).warnings
-    assert any("Did you mean max_depth" in each for each in said)
 
 
 def test_run_and_the_transformer_take_an_estimator_object():

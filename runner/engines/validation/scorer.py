@@ -157,7 +157,9 @@ class ValidationScorer:
         scores, said = json.loads(entry)
         self._known[subset] = np.array(scores)
         self._shelf.cache.hits["subset score"] += 1
-        notices.replay(notices.Notice(text, kind, tuple(about)) for text, kind, about in said)
+        notices.replay(
+            notices.Notice(text, kind, tuple(about), *parts) for text, kind, about, *parts in said
+        )
         return True
 
     def _can_score(self, truth: Truth) -> bool:

@@ -1,0 +1,48 @@
+"""xgboost on Cox's partial likelihood, with Efron's ties and weighted risk sets.
+
+xgboost's own objective gives a tied row only the events that come before it in the table, and
+leaves weights out of the risk sets. Without ties or weights the two agree.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ..core.arrays import Floats
+from ..core.dataset import Sample
+from ..core.risk_sets import RiskSets
+
+
+def fit_boosted_cox(
+    model: Any, matrix: Floats, rows: Sample, watched: tuple[Floats, Sample] | None = None
+) -> Any:
+    """Fit `model` in place. Early stopping follows the deviance of the `watched` rows."""
+    sets, own = _risk_sets(rows), (model.objective, model.eval_metric)
+
+    def derivatives(_: Floats, scores: Floats) -> tuple[Floats, Floats]:
+        risks, totals = sets.risks(scores[sets.order].astype(float))
+        expected = risks * sets.accumulated(sets.shares / totals)
+        curvature = expected - risks**2 * sets.accumulated(sets.shares / totals**2)
+        both = np.empty((2, len(scores)))
+        both[:, sets.order] = expected - sets.observed, np.maximum(curvature, 0)
+        return both[0], both[1]
+
+    model.objective, watching = derivatives, {}
+    if watched:
+        others = _risk_sets(watched[1])
+
+        def deviance(_: Floats, scores: Floats) -> float:
+            return float(others.evaluate(scores[others.order].astype(float))[0])
+
+        model.eval_metric = deviance
+        watching = {"eval_set": [(watched[0], np.zeros(len(watched[0])))], "verbose": False}
+    model.fit(matrix, np.zeros(len(matrix)), **watching)
+    # The saved model must load without these functions.
+    model.objective, model.eval_metric = own
+    return model
+
+
+def _risk_sets(rows: Sample) -> RiskSets:
+    return RiskSets(rows.target.values, rows.relative_weights)
