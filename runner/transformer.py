@@ -22,11 +22,11 @@ from sklearn.utils.validation import (
 
 from .assemble.contexts import build_context
 from .assemble.estimators import build_learner, task_of
+from .assemble.recipes import PreprocessSettings
 from .assemble.settings import (
     EstimatorSettings,
     Limits,
     MetricSettings,
-    PreprocessSettings,
     RootSettings,
 )
 from .config.options import option_node

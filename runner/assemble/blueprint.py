@@ -14,7 +14,8 @@ from ..registry.options import check_keys, check_model
 from ..selection.selector import Selector, build_selector
 from .datasets import DataSource, check_dataset
 from .metrics import named_metrics, threshold_rule
-from .settings import EstimatorSettings, Limits, MetricSettings, PreprocessSettings, RootSettings
+from .recipes import PreprocessSettings
+from .settings import EstimatorSettings, Limits, MetricSettings, RootSettings
 
 _SECTIONS = ("dataset", "preprocess", "estimator", "selector", "metrics", "evaluation", "limits")
 # The keys that mean something to each scheme. Another is refused, lest it seem to have an effect.

@@ -14,8 +14,8 @@ from ..selection.describing import declared_family
 from ..selection.problem import Context, Problem
 from ..selection.selector import Selector
 from .model import resolve_model
-from .recipes import Place, build_recipe, check_logarithms
-from .settings import Limits, MetricSettings, PreprocessSettings, RootSettings
+from .recipes import Place, PreprocessSettings, build_recipe, check_logarithms
+from .settings import Limits, MetricSettings, RootSettings
 
 
 def build_context(
@@ -42,7 +42,7 @@ def build_context(
         learner,
         metrics.primary or target.primary_metric,
         partial(_scoring, options=metrics.options),
-        n_features=len(recipe.candidates(sample.features.names)),
+        n_features=len(recipe.candidates),
         recipe=recipe,
         families=families,
         threshold=None if isinstance(metrics.threshold, str) else metrics.threshold,

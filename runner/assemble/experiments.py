@@ -28,7 +28,9 @@ def assemble(blueprint: Blueprint, dataset: Dataset, cache: DiskCache | None) ->
     scheme, seed = blueprint.scheme, blueprint.root.seed
     dataset = with_horizon(in_time_order(dataset, scheme), blueprint.metrics.horizon)
     sample = dataset.sample
-    metrics = choose_metrics(blueprint.metrics, sample.target, dataset.true_features is not None)
+    metrics = choose_metrics(
+        blueprint.metrics, sample.target, dataset.true_features is not None, sample.features.costs
+    )
     context = build_context(
         sample,
         blueprint.selector,

@@ -1,5 +1,6 @@
 """The `metrics` group becomes a list of metrics that fit the task."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import cast
 
@@ -14,6 +15,7 @@ from ..registry.catalogue import find_metric
 from .settings import MetricSettings
 
 _RECOVERY = ("feature_recall", "false_discovery_rate")
+_COST = "feature_cost"
 _TOO_FEW = "too few held-out rows had the event by the horizon or were followed that long"
 _NO_LINE = ", or the risks are constant, separate the rows, or are certain and wrong"
 _FEWEST_FOLLOWED = 20
@@ -50,7 +52,10 @@ def threshold_rule(settings: MetricSettings) -> float | CutRule | None:
 
 
 def choose_metrics(
-    settings: MetricSettings, target: Target, knows_true_features: bool
+    settings: MetricSettings,
+    target: Target,
+    knows_true_features: bool,
+    costs: Mapping[str, float] | None = None,
 ) -> list[Metric]:
     """The metrics, the primary one first."""
     task = target.task
@@ -65,17 +70,22 @@ def choose_metrics(
             "Remove it."
         )
     usual = [*target.usual_metrics, *(_RECOVERY if knows_true_features else ())]
+    if costs:
+        options = {**settings.options, _COST: {"costs": dict(costs)}}
+        settings = settings.model_copy(update={"options": options})
     named = named_metrics(settings)
     for key, metric in named:
         metric.require_target(target, key, f"Choose from: {', '.join(usual)}; or set dataset.task.")
-        if metric.needs == "selection" and not knows_true_features:
+        if metric.name == _COST and not costs:
+            raise UserError(f"{key}: {_COST} needs dataset.costs, as in {{age: 1}}. Set that.")
+        if metric.needs_true_features and not knows_true_features:
             raise UserError(
                 f"{key}: {metric.name} needs the true features, which this data set does not "
                 "know. Remove it, or use dataset=synthetic."
             )
     primary = settings.primary or target.primary_metric
     listed = [metric.name for _, metric in named] if settings.names else usual
-    names = dict.fromkeys([primary, *listed])
+    names = dict.fromkeys([primary, *listed, *[_COST] * bool(costs)])
     metrics = [find_metric(name, "metrics.names", settings.options) for name in names]
     if target.horizon is None:
         return metrics

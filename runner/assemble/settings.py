@@ -4,10 +4,6 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from ..core.names import Name
-from ..data.roles import Names
-from ..design.recipe import TargetRule
-
 Positive = Annotated[int, Field(ge=1)] | Annotated[float, Field(ge=1, allow_inf_nan=False)]
 Time = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
@@ -55,30 +51,6 @@ class EstimatorSettings(Section):
         if self.from_family is None:
             return self.name == "regression" and not isinstance(self.classification, dict)
         return self.from_family
-
-
-class Custom(Section):
-    features: Names
-    path: str = Field(alias="class")
-    params: dict[str, Any] | None = None
-
-
-class PreprocessSettings(Section):
-    name: str = "plain"
-    rare_levels: Annotated[int, Field(ge=0)] = 0
-    many_levels: Annotated[int, Field(ge=1)] | None = None
-    missing_flags: bool = False
-    skew: Literal["none", "power"] = "none"
-    clip: bool = False
-    dates: Literal["drop", "parts"] = "drop"
-    native: bool = False
-    target: TargetRule = "none"
-    log: Names = []
-    splines: Names = []
-    spline_df: Annotated[int, Field(ge=2, le=20)] = 3
-    interactions: Names = []
-    reference: dict[str, Name] = {}
-    custom: list[Custom] = []
 
 
 class MetricSettings(Section):

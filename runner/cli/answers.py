@@ -1,25 +1,22 @@
 """What the terminal says of a run or a sweep."""
 
-from collections.abc import Container, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Container
 
 from ..core.names import count, listing
-from ..core.notices import Notice, distinct
-from ..report.labels import BASELINES, metric_label, sentence, settings_label
-from ..report.numbers import apart, beside, difference, figure, p_value, span
+from ..report.labels import BASELINES, sentence
+from ..report.numbers import apart, beside, figure, p_value, span
 from ..report.preprocessing import preprocessing_sentences
-from ..report.sentences import is_given, run_answer, sweep_answer
+from ..report.sentences import is_given, run_answer
 from ..report.survival import follow_up_words
 from ..store.records import Interval
 from ..store.schema import DataSummary, RunResult
-from ..store.sweep_schema import Comparison, SweepResult
 from . import terminal
-from .terminal import say, say_path, table
+from .terminal import say, table
 
 _MOST_ROWS, _MOST_MEMBERS = 20, 50
 
 
-def tell_run(result: RunResult, folder: Path, said: Container[str] = ()) -> None:
+def tell_run(result: RunResult, said: Container[str] = ()) -> None:
     """What follows `tell_data`. `said` are the warnings that have been given already."""
     for text in preprocessing_sentences(result.preprocessing):
         say(text, label="Preprocessing: ")
@@ -40,65 +37,6 @@ def tell_run(result: RunResult, folder: Path, said: Container[str] = ()) -> None
     say()
     if result.reused:
         say(f"Reused from the cache: {result.reused}.", "dim")
-    _tell_files(folder)
-
-
-def tell_sweep(sweep: SweepResult, folder: Path, reused: int = 0) -> None:
-    for comparison in sweep.datasets[:_MOST_ROWS]:
-        _tell_comparison(sweep, comparison)
-    if (more := len(sweep.datasets) - _MOST_ROWS) > 0:
-        say(f"\nThe report has {count(more, 'more comparison')}.", "dim")
-    # One of each kind for each data set.
-    data_of = {job: each.name for each in sweep.datasets for job in each.jobs}
-    said: dict[str | None, list[Notice]] = {}
-    for job in sweep.jobs:
-        said.setdefault(data_of.get(job.job), []).extend(job.said)
-    for warning in dict.fromkeys(each.text for own in said.values() for each in distinct(own)):
-        terminal.warn(warning)
-    say()
-    failed: dict[str, list[int]] = {}
-    for job in sweep.jobs:
-        if job.status == "failed":
-            failed.setdefault(job.error or "", []).append(job.job)
-    for error, numbers in failed.items():
-        terminal.complain(error, f"{_jobs(numbers)} failed: ")
-    if missing := [job.job for job in sweep.jobs if job.status == "missing"]:
-        terminal.complain("Run the same command to continue.", f"{_jobs(missing)} did not finish. ")
-    if reused:
-        say(f"Reused from the cache: {reused:,} of {count(len(sweep.jobs), 'job')}.", "dim")
-    _tell_files(folder)
-
-
-def tell_members(sweep: SweepResult, folders: Sequence[str]) -> None:
-    """Which run each job of a comparison is."""
-    for job, folder in zip(sweep.jobs[:_MOST_MEMBERS], folders, strict=False):
-        say_path(f"Job {job.job}: ", f"{folder}  {settings_label(job.settings)}".rstrip())
-    if len(folders) > _MOST_MEMBERS:
-        say(f"leaderboard.csv has the origin and settings of all {len(folders):,}.", "dim")
-
-
-def job_line(number: int, settings: Mapping[str, str], result: RunResult) -> str:
-    named = f"job {number} {settings_label(settings)}".strip()
-    if result.status == "failed":
-        return f"{named}: failed"
-    parts = [count(len(result.selected), "feature")]
-    if estimate := result.metrics.get(result.primary or ""):
-        parts.append(f"{result.primary} {figure(estimate.value)}")
-    return f"{named}: {', '.join(parts)}" + (f" (reused {result.reused})" if result.reused else "")
-
-
-def tell_moved(moved: Path | None) -> None:
-    if moved is not None:
-        terminal.warn(f"The folder held earlier results. They are now in {shown_path(moved)}")
-
-
-def shown_path(path: Path) -> Path:
-    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-
-
-def _tell_files(folder: Path) -> None:
-    say_path("Results: ", shown_path(folder))
-    say_path("Report:  ", shown_path(folder / "report.html"))
 
 
 def tell_data(data: DataSummary, *, given: bool = False) -> None:
@@ -203,45 +141,3 @@ def _tell_classes(result: RunResult) -> None:
     ]
     headings = ["class", "rows", "precision", "recall", "f1", *(f"called {it}" for it in called)]
     table(headings, rows, "l" + "r" * (len(headings) - 1))
-
-
-def _tell_comparison(sweep: SweepResult, comparison: Comparison) -> None:
-    jobs, metric = [sweep.job(number) for number in comparison.jobs], comparison.metric
-    say()
-    direction = metric and f"{comparison.better} {metric_label(metric)} is better"
-    heading = [comparison.name, comparison.evaluation, direction]
-    say(", ".join(filter(None, heading)), label="Leaderboard: ")
-    picks = {"recommended": comparison.recommended, "best": comparison.best}
-    marks: dict[int, str] = {}
-    for word, pick in picks.items():
-        if pick and len(jobs) > 1:
-            marks[pick.job] = word if pick.job not in marks else f"{word}, {marks[pick.job]}"
-    paired = len(jobs) > 1 and any(job.versus_best for job in jobs)
-    shown = [job for at, job in enumerate(jobs) if at < _MOST_ROWS or job.job in marks]
-    # Separate runs may differ in many keys, which `tell_members` has given.
-    keys = [] if sweep.of_separate_runs else sweep.keys
-    rows = []
-    for job in shown:
-        score = job.metrics.get(metric or "", Interval())
-        rows.append(
-            [str(job.job), *(job.settings[key] for key in keys), str(len(job.selected))]
-            + ([figure(score.value, score), span(score)] if metric else [])
-            + [difference(job.versus_best)] * paired
-            + [marks.get(job.job, "") if metric else listing(job.selected)]
-        )
-    scores = (
-        [metric_label(metric), "95% interval", *["minus the best"] * paired, ""]
-        if metric
-        else ["selected"]
-    )
-    align = "r" + "l" * len(keys) + "r" * len(scores) + "l"
-    table(["job", *keys, "features", *scores], rows, align)
-    if len(jobs) > len(rows):
-        say(f"leaderboard.csv has {count(len(jobs) - len(rows), 'more job')}.", "dim")
-    say()
-    for text in sweep_answer(sweep, comparison):
-        say(text)
-
-
-def _jobs(numbers: list[int]) -> str:
-    return f"Job{'s' if len(numbers) > 1 else ''} {listing(numbers, _MOST_ROWS)}"

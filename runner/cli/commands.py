@@ -164,7 +164,8 @@ def _score(parser: _Parser, arguments: Sequence[str]) -> None:
     moved = record(folder, Finished(result, attachments(outcome.predictions, None)))
     if result.data:
         tell_data(result.data, given=True)
-    tell_run(result, folder)
+    tell_run(result)
+    terminal.tell_files(folder)
     terminal.tell_moved(moved)
 
 

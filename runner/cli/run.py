@@ -65,5 +65,6 @@ def _run(config: DictConfig, hydra: DictConfig, folder: Path) -> None:
         raise JobFailedError from error
     with terminal.showing_warnings():
         moved = record(folder, job)
-    tell_run(job.result, folder, said)
+    tell_run(job.result, said)
+    terminal.tell_files(folder)
     tell_moved(moved)

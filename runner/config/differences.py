@@ -8,7 +8,8 @@ from typing import Any, NamedTuple, get_args
 
 from pydantic import BaseModel
 
-from ..assemble.settings import EstimatorSettings, MetricSettings, PreprocessSettings
+from ..assemble.recipes import PreprocessSettings
+from ..assemble.settings import EstimatorSettings, MetricSettings
 from ..core.errors import UserError
 from ..core.targets import Task
 from ..data.roles import Roles

@@ -121,6 +121,11 @@ class Metric:
             if each.kind is each.KEYWORD_ONLY and each.name in EXTRAS
         )
 
+    @property
+    def needs_true_features(self) -> bool:
+        """A metric of the selection does, unless it has been given the features' costs."""
+        return self.needs == "selection" and "costs" not in self.options
+
     def require_task(self, task: Task, key: str, cure: str = "") -> None:
         if task not in self.tasks:
             own = " and ".join(self.tasks)

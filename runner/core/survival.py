@@ -56,6 +56,13 @@ class Survival(Target):
         of_risks = ("roc_auc", "brier", "calibration_slope", "calibration_intercept")
         return ("c_index", *(() if self.horizon is None else of_risks))
 
+    @property
+    def n_events(self) -> int:
+        return int(self.events.sum())
+
+    def rates(self) -> dict[str, float]:
+        return {"rate of events per unit of time": self.n_events / (self.times.sum() or 1.0)}
+
     def parts(self) -> tuple[Target, ...]:
         return Numbers(self.times), Classes(self.events, ("censored", "event"))
 

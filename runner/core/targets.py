@@ -46,6 +46,23 @@ class Target(ABC):
         taken: dict[str, Any] = {role: own[rows] for role, own in self.side_columns.items()}
         return replace(self, values=self.values[rows], **taken)
 
+    def joined(self, other: Self) -> Self:
+        """These rows, followed by the other's."""
+        theirs = other.side_columns
+        side: dict[str, Any] = {
+            role: np.concatenate([own, theirs[role]]) for role, own in self.side_columns.items()
+        }
+        return replace(self, values=np.concatenate([self.values, other.values]), **side)
+
+    @property
+    def n_events(self) -> int | None:
+        """The events, or the rows of the positive class, where the target has such a thing."""
+        return None
+
+    @abstractmethod
+    def rates(self) -> dict[str, float]:
+        """How high the target runs in these rows, by words that follow "the target's"."""
+
     @property
     def is_constant(self) -> bool:
         return not np.ptp(self.values, axis=0).any()
@@ -132,6 +149,11 @@ class Numbers(Target):
         of_counts = () if self.exposure is None else ("poisson_deviance",)
         return ("r2", "adjusted_r2", "mae", "mse", "rmse", "rmsle", "log_rmse", *of_counts)
 
+    def rates(self) -> dict[str, float]:
+        if self.exposure is None:
+            return {"mean": float(self.values.mean())}
+        return {"rate": float(self.values.sum() / self.exposure.sum())}
+
     def responses(self) -> Floats:
         return self.values[:, None]
 
@@ -190,6 +212,15 @@ class Classes(Target):
     def seen(self) -> Ints:
         """The classes that these rows have."""
         return np.flatnonzero(np.bincount(self.values))
+
+    @property
+    def n_events(self) -> int | None:
+        return int(self.values.sum()) if len(self.labels) == 2 else None
+
+    def rates(self) -> dict[str, float]:
+        shares = np.bincount(self.values, minlength=len(self.labels)) / len(self)
+        named = [*zip(self.labels, shares.tolist(), strict=True)][len(self.labels) == 2 :]
+        return {f"share of “{label}”": share for label, share in named}
 
     def responses(self) -> Floats:
         return np.asarray(self.values[:, None] == self.seen[1:], dtype=float)

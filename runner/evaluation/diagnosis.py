@@ -147,9 +147,10 @@ class _Trial:
 
     def model(self, recipe: Recipe) -> Model:
         sample, chosen = self.experiment.dataset.sample, set(self.fold.selected)
-        columns = [at for at, name in enumerate(sample.features.names) if name in chosen]
+        sources = recipe.candidates.sources(chosen)
+        columns = sorted(sample.features.position_of[name] for name in sources)
         training = sample.take_columns(columns).take_rows(self.fold.fold.training)
-        names = tuple(name for name in recipe.candidates(training.features.names) if name in chosen)
+        names = tuple(name for name in recipe.candidates if name in chosen)
         return self.fitter.train(Design(training, recipe, self.experiment.seed, names))
 
     def error(self, recipe: Recipe) -> float:

@@ -34,7 +34,7 @@ class HeldOutSplit:
 
 @dataclass(frozen=True, eq=False)
 class _Figures:
-    """One metric's. The models are on the last axis."""
+    """One metric's figures, with the models on the last axis."""
 
     folds: Floats
     pooled: Floats
@@ -44,7 +44,7 @@ class _Figures:
 
 
 class Estimates:
-    """Covers the models that predicted every split."""
+    """The figures and intervals of each model that has a prediction for every split."""
 
     def __init__(
         self,
@@ -89,7 +89,14 @@ class Estimates:
         )
         self._metrics = [self._held.as_scored(each) for each in metrics]
         of_rows = [each for each in self._metrics if each.needs != "selection"]
-        self._by_rows = self._held.figures(whole, self._choices, of_rows)
+        self._by_period = set()
+        if scheme == "time_series" and len(splits) > 1:
+            self._by_period = {each.name for each in of_rows if not self._lacks_folds(each)}
+        periods = np.repeat(np.arange(len(splits)), [len(split.rows) for split in splits])
+        self._by_rows: dict[str, list[intervals.Figure]] = {}
+        for scored, apart in ((whole, False), (replace(whole, periods=periods), True)):
+            own = [each for each in of_rows if (each.name in self._by_period) == apart]
+            self._by_rows |= self._held.figures(scored, self._choices, own)
         self._figures = {metric.name: self._measure(metric) for metric in self._metrics}
 
     def of(self, model: str) -> dict[str, Estimate]:
@@ -106,6 +113,25 @@ class Estimates:
             each.name: _plain(gains[each.name]) if each.ideal is None else None
             for each in self._metrics
         }
+
+    def loss_without(self, model: str, tests: int) -> Interval:
+        """How much worse than the selection a model scores on the first metric.
+
+        The interval holds for `tests` such comparisons at once.
+        """
+        metric, column = self._metrics[0], self._column[model]
+        if column == 0:
+            return Interval(value=0, low=0, high=0)
+        own, other = (self._figures[metric.name].by_rows[at] for at in (0, column))
+        if (span := intervals.between(metric, own, other, tests)) is None:
+            return Interval(value=_plain(metric.sign * self._gap(metric, column)))
+        low, high = sorted([metric.sign * span.low, metric.sign * span.high])
+        return Interval(value=metric.sign * self._gap(metric, column), low=low, high=high)
+
+    def _lacks_folds(self, metric: Metric) -> bool:
+        """Whether a model has a figure in some folds only, so that its rows must be pooled."""
+        missing = np.isnan([part.figures(metric) for part in self._parts])
+        return bool((missing.any(axis=0) & ~missing.all(axis=0)).any())
 
     def _measure(self, metric: Metric) -> _Figures:
         if metric.needs == "selection":
@@ -124,13 +150,16 @@ class Estimates:
         by_rows = [
             replace(each, value=own) for each, own in zip(by_rows, value.tolist(), strict=True)
         ]
+        if _varies_by_split(metric):
+            # Pooled rows would be scored as if every split had chosen the usual features.
+            pooled, by_rows = value, [replace(each, pooled=each.value) for each in by_rows]
         return _Figures(folds, np.where(partial, value, pooled), value, by_rows)
 
     def _recovery(self, metric: Metric, selected: frozenset[str]) -> float:
-        if self._true_features is None:
+        if metric.needs_true_features and self._true_features is None:
             return math.nan
         try:
-            figure = metric.of_selection(self._true_features, selected)
+            figure = metric.of_selection(self._true_features or (), selected)
         except UserError:
             if selected in self._choices[0]:
                 raise
@@ -146,10 +175,11 @@ class Estimates:
             pooled=_plain(figures.pooled[column]),
             folds=[_plain(figure) for figure in folds],
         )
-        if figures.by_rows:
-            span = intervals.around(metric, figures.by_rows[column])
-        else:
-            span = intervals.over_splits(folds, self._held.per_training_row, metric.range)
+        span = intervals.around(metric, figures.by_rows[column]) if figures.by_rows else None
+        if _varies_by_split(metric):
+            span = intervals.hull(
+                span, intervals.over_splits(folds, self._held.per_training_row, metric.range)
+            )
         if span:
             estimate.low, estimate.high = span.low, span.high
             estimate.standard_error = span.standard_error
@@ -165,18 +195,19 @@ class Estimates:
         figures, value = self._figures[metric.name], _plain(self._gap(metric, column))
         if value is not None and column == 0:
             return Interval(value=0, low=0, high=0)
+        span = None
         if figures.by_rows:
             span = intervals.between(metric, figures.by_rows[0], figures.by_rows[column])
-        else:
+        if _varies_by_split(metric):
             gaps = figures.folds[:, 0] - figures.folds[:, column]
-            span = intervals.over_splits(gaps, self._held.per_training_row)
+            span = intervals.hull(span, intervals.over_splits(gaps, self._held.per_training_row))
         return (
             Interval(value=value, low=span.low, high=span.high) if span else Interval(value=value)
         )
 
     def _reason(self, metric: Metric, estimate: Estimate) -> str | None:
         total, missing = len(estimate.folds), estimate.folds.count(None)
-        if metric.needs == "selection" and self._true_features is None:
+        if metric.needs_true_features and self._true_features is None:
             return "the data set does not know its true features"
         if estimate.value is None and missing < total:
             return f"in {missing} of {total} folds, {metric.undefined}"
@@ -198,7 +229,7 @@ class Estimates:
     def _other_story(self, metric: Metric, column: int, span: intervals.Span | None) -> str | None:
         """Where the pooled figure would lead to another conclusion than the mean over folds."""
         by_rows = self._figures[metric.name].by_rows
-        if not by_rows or span is None:
+        if not by_rows or span is None or metric.name in self._by_period:
             return None
         own = by_rows[column]
         apart = abs(own.value - own.pooled)
@@ -211,6 +242,11 @@ class Estimates:
                 word = "better" if metric.sign * (own.pooled - plain.pooled) > 0 else "worse"
                 return f"{story}, which is {word} than with no features ({_shown(plain.pooled)})"
         return story if apart > span.standard_error else None
+
+
+def _varies_by_split(metric: Metric) -> bool:
+    """Whether it scores the selection itself, so that its interval needs the splits' spread."""
+    return metric.needs == "selection" or ("selected" in metric.extras and not metric.pooled)
 
 
 def _shown(figure: float) -> str:

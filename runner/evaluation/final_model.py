@@ -26,6 +26,8 @@ def select_on_all_rows(result: RunResult, experiment: Experiment, problem: Probl
         description=describe(selector, problem), searches=selector.plugin.traits["searches"]
     )
     result.selected = list(selection.features)
+    if (candidates := problem.context.recipe.candidates).has_costs:
+        result.cost = candidates.cost(result.selected)
     result.steps, result.sizes = list(selection.steps), list(selection.sizes)
     result.stop_reason, result.criterion = selection.stop_reason, selection.criterion
     result.scores, result.scores_name = dict(selection.scores), selection.scores_name

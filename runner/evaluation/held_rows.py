@@ -69,7 +69,11 @@ class HeldRows:
             # A total is brought to the number of rows that the headline adds up.
             shares = [1 / self._repeats / (1 if each.pooled else self._folds) for each in metrics]
             scales = np.where(totals, np.multiply(shares, len(scored) / len(sample)), 1)
-            figures = [sample.figures(metric) for metric in metrics]
+            together = replace(sample, periods=None)
+            figures = [
+                (together if is_total else sample).figures(metric)
+                for metric, is_total in zip(metrics, totals, strict=True)
+            ]
             return np.reshape(figures, (len(metrics), len(choices))) * scales[:, None]
 
         pooled, jackknife = score(scored), self._jackknife

@@ -99,8 +99,11 @@ def around(metric: Metric, figure: Figure) -> Span | None:
     return _span(figure.value, reaches, error, metric.range)
 
 
-def between(metric: Metric, one: Figure, other: Figure) -> Span | None:
-    """Of one figure minus the other, from the same rows."""
+def between(metric: Metric, one: Figure, other: Figure, tests: int = 1) -> Span | None:
+    """The interval of one figure minus the other, from the same rows.
+
+    With several `tests`, they share a one-sided 5% on the held-out rows' variance (Bonferroni).
+    """
     value, influences = one.value - other.value, one.influences - other.influences
     variance = float(influences @ influences)
     if math.isnan(value + variance):
@@ -117,7 +120,18 @@ def between(metric: Metric, one: Figure, other: Figure) -> Span | None:
     reaches = (_t(len(influences)) + headroom) * error + _towards(one.pooled - other.pooled - value)
     if of_classes or not error:
         reaches = np.maximum(reaches, min(one.least.max(), other.least.max()))
-    return _span(value, reaches, error, _of_differences(metric.range))
+    if tests > 1:
+        shared = float(stdtrit(len(influences) - 1, 1 - 0.05 / tests)) * math.sqrt(variance)
+        reaches = np.maximum(reaches, shared)
+    return _span(value, reaches, error, _possible_differences(metric, one, other, value, reaches))
+
+
+def hull(*spans: Span | None) -> Span | None:
+    """The narrowest interval that holds all of these."""
+    if not (known := [each for each in spans if each]):
+        return None
+    error = max(each.standard_error for each in known)
+    return Span(min(each.low for each in known), max(each.high for each in known), error)
 
 
 def over_splits(
@@ -163,10 +177,24 @@ def _t(figures: int) -> float:
     return float(stdtrit(figures - 1, _UPPER))
 
 
-def _of_differences(limits: Range) -> Range:
-    lowest, highest = limits
+def _possible_differences(
+    metric: Metric, one: Figure, other: Figure, value: float, reaches: Floats
+) -> Range:
+    """An end that would put a figure out of its range is held to the figures' own intervals."""
+    lowest, highest = (
+        side * math.inf if end is None else end
+        for side, end in zip((-1, 1), metric.range, strict=True)
+    )
+    too_low = value - reaches[0] < max(lowest - other.value, one.value - highest)
+    too_high = value + reaches[1] > min(highest - other.value, one.value - lowest)
+    if not (too_low or too_high):
+        return None, None
+    ours, theirs = around(metric, one), around(metric, other)
+    if ours is None or theirs is None:
+        return lowest - highest, highest - lowest
     return (
-        (None, None) if lowest is None or highest is None else (lowest - highest, highest - lowest)
+        ours.low - theirs.high if too_low else None,
+        ours.high - theirs.low if too_high else None,
     )
 
 

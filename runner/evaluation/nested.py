@@ -69,9 +69,9 @@ def evaluate(experiment: Experiment) -> Outcome:
             _add_performance(result, experiment, plan, folds)
             result.diagnostics = diagnose(experiment, fitter, folds, *_held_out_source(dataset))
         warn_of_diagnosis(result.diagnostics, experiment)
-    names = context.recipe.candidates(dataset.sample.features.names)
+    names = tuple(context.recipe.candidates)
     forced = sorted(experiment.selector.forced_anywhere(names))
-    forced += context.recipe.sources(forced)
+    forced += context.recipe.candidates.required(forced)
     result.stability = stability_of([each.selected for each in folds], names, set(forced))
     result.add_warnings(gather_warnings([*dataset.warnings, *said], folds))
     if not folds:

@@ -28,6 +28,9 @@ class Scored:
     n_parameters: Floats
     # Each model's features, for a metric that asks for them.
     selected: Sequence[Sequence[str]] = ()
+    # Each row's fold, where folds are stretches of time. A figure is then the folds' mean,
+    # weighted by their rows: pooling would credit a model with the drift from one to the next.
+    periods: Ints | None = None
 
     @classmethod
     def of(cls, truth: Truth, predictions: Sequence[Prediction]) -> Scored:
@@ -58,7 +61,10 @@ class Scored:
     def take(self, rows: Ints) -> Scored:
         chances = None if self.probabilities is None else self.probabilities.take(rows, axis=1)
         values = self.values.take(rows, axis=1)
-        return replace(self, truth=self.truth.take(rows), values=values, probabilities=chances)
+        periods = None if self.periods is None else self.periods[rows]
+        return replace(
+            self, truth=self.truth.take(rows), values=values, probabilities=chances, periods=periods
+        )
 
     def outputs(self, metric: Metric) -> NDArray[Any]:
         wanted = self.probabilities if metric.needs == "probabilities" else self.values
@@ -67,6 +73,8 @@ class Scored:
 
     def figures(self, metric: Metric, *, strict: bool = False) -> Floats:
         """NaN where undefined. A metric's error is too, except for the first model if `strict`."""
+        if self.periods is not None and not metric.pooled:
+            return self._mean_of_periods(metric, self.periods)
         outputs = self.outputs(metric)
         try:
             figures = metric.score(self.truth, outputs, self.n_parameters, self.selected)
@@ -80,6 +88,15 @@ class Scored:
                     if strict and at == 0:
                         raise
         return np.where(np.isfinite(figures), figures, np.nan)
+
+    def _mean_of_periods(self, metric: Metric, periods: Ints) -> Floats:
+        numbers, sizes = np.unique(periods, return_counts=True)
+        pooled = replace(self, periods=None)
+        own = np.array(
+            [pooled.take(np.flatnonzero(periods == at)).figures(metric) for at in numbers]
+        )
+        with np.errstate(invalid="ignore"):
+            return np.asarray(sizes @ np.nan_to_num(own) / (sizes @ ~np.isnan(own)))
 
 
 def usual_features(choices: Sequence[Sequence[str]]) -> list[str]:

@@ -33,7 +33,7 @@ def job_key(blueprint: Blueprint, experiment: Experiment) -> str:
         None if data.test is None else sample_digest(data.test),
         *(each.numbers for each in rows),
         [None if each.ids is None else each.ids.tolist() for each in rows],
-        [data.name, data.target_name, data.true_features, data.notes, data.warnings],
+        [data.name, data.target_name, data.true_features, data.notes, [*map(str, data.warnings)]],
         [dict(data.left_out), dict(data.dropped_rows)],
     )
 

@@ -9,6 +9,7 @@ from ..core.survival import Survival
 from ..core.targets import Classes, Numbers, Target, Task
 from .claims_schema import SplitPValues
 from .coefficient_schema import CoefficientTable, Effect
+from .provenance_schema import Provenance
 from .records import FORMAT, Interval, Record, Warned
 from .survival_schema import FollowUp, HazardCheck
 
@@ -267,6 +268,9 @@ class RunResult(Warned):
     versions: dict[str, str] = {}
     # Equal for runs that read the same data, features and test set included.
     data_digest: str = ""
+    # Of predictions.csv as it was written, by which a damaged or foreign file is known.
+    predictions_digest: str = ""
+    provenance: Provenance | None = None
     job: Job | None = None
     seconds: float | None = None
     # What came from the cache, in words.

@@ -1,7 +1,7 @@
 import pytest
 from report import stored
 
-from featsweep.report.sentences import run_answer, sweep_answer
+from featsweep.report.sentences import run_answer
 from featsweep.store import schema
 
 
@@ -92,42 +92,3 @@ def test_names_with_commas_are_quoted():
 def test_requested_p_values_are_part_of_the_answer():
     found = schema.SplitPValues(splits=20, p_values={"bp": 0.01, "s5": 0.05, "bmi": 1e-9})
     assert answer(split_p_values=found).endswith("p < 0.05 for 2 features: bmi, bp.")
-
-
-def test_a_sweep_leads_with_one_job_and_the_figure_to_quote_for_it():
-    sweep = stored.sweep()
-    lead, quoted, why, baselines = sweep_answer(sweep, sweep.datasets[0])
-    assert lead.startswith("Job 1 (selector=forward, selector.alpha=0.05) is recommended")
-    assert lead.endswith("2 features: bmi, s5.")
-    assert "R² is 0.385 (95% interval 0.285 to 0.485). That is the figure to quote" in quoted
-    assert "job 5 (selector=backward, selector.alpha=0.1), which has 6 features" in why
-    assert "difference is −0.0080 (95% interval −0.0130 to −0.0030)" in why
-    assert "0.400 with all features" in baselines
-
-
-def test_the_pick_of_a_poor_lot_is_called_poor():
-    sweep = stored.sweep()
-    gaps = {"all_features": stored.interval(-0.2, -0.1), "no_features": stored.interval(-0.1, 0.1)}
-    sweep.datasets[0].recommended.differences = gaps
-    text = " ".join(sweep_answer(sweep, sweep.datasets[0]))
-    assert "worse than using all features" in text
-    assert "not shown to predict better than using no features" in text
-
-
-def test_an_unpaired_recommendation_of_an_earlier_release_is_not_repeated():
-    sweep = stored.sweep()
-    sweep.datasets[0].recommended = schema.Recommended(job=1)
-    for job in sweep.jobs:
-        job.versus_best = None
-    lead, quoted, earlier, _ = sweep_answer(sweep, sweep.datasets[0])
-    assert lead.startswith("Job 5 (selector=backward, selector.alpha=0.1) is the best of 6")
-    assert "0.385" in quoted
-    assert "Run the sweep again" in earlier
-
-
-def test_a_best_score_that_could_not_be_corrected_is_called_flattered():
-    sweep = stored.sweep()
-    sweep.datasets[0].best = schema.Best(job=5, score=0.4, reason="too few rows")
-    text = " ".join(sweep_answer(sweep, sweep.datasets[0]))
-    assert "flatters" in text
-    assert "too few rows" in text

@@ -139,7 +139,12 @@ def test_every_built_in_metric_is_compared():
     }
     recovery = {"feature_recall", "false_discovery_rate"}
     built_in -= {"calibration_slope", "calibration_intercept"}  # In test_calibration.py.
-    assert built_in - {"c_index"} == {*REGRESSION, *CLASSES, *PROBABILITIES, *recovery}
+    assert built_in - {"c_index", "feature_cost"} == {
+        *REGRESSION,
+        *CLASSES,
+        *PROBABILITIES,
+        *recovery,
+    }
 
 
 @pytest.mark.filterwarnings("ignore:y_pred contains classes")

@@ -1,0 +1,1 @@
+"""Running a sweep's jobs through Hydra's launchers, for the command and for Python."""
