@@ -86,7 +86,10 @@ def experiment(
     }
     built = assemble(check_config(config), data, cache)
     if not isinstance(estimator, str):
-        built = replace(built, context=replace(built.context, learner=estimator))
+        context, trainer = (
+            replace(each, learner=estimator) for each in (built.context, built.trainer)
+        )
+        built = replace(built, context=context, trainer=trainer)
     if not isinstance(selector, str | dict):
         built = replace(built, selector=selector)
     if metrics is not None:

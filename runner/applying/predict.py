@@ -31,6 +31,7 @@ from ..store.schema import RunResult
 from ..store.sweeps import is_sweep, load_sweep
 from .new_rows import RequiredColumns, model_columns
 from .reading_keys import checked_keys
+from .shifted_rows import check_shift
 from .unusual_cells import check_cells
 
 _READING_KEYS = [each.name for each in fields(Reading)]
@@ -161,6 +162,7 @@ def _predict(model: Any, result: RunResult, frame: pd.DataFrame, rows: RowNames)
     if name is not None:
         exposure = checked_exposure(frame.pop(name).to_numpy(), name, rows.place)
     check_cells(model, frame, rows)
+    check_shift(result.profiles, frame)
     columns: dict[str, Any] = {"row": rows.numbers}
     if rows.ids is not None:
         columns["id"] = rows.ids

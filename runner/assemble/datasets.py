@@ -7,6 +7,7 @@ from typing import Any
 
 from ..core.dataset import Dataset
 from ..core.errors import UnknownKeyError, UserError
+from ..core.names import Name
 from ..core.table import Table
 from ..data.roles import Roles
 from ..registry import catalogue
@@ -24,7 +25,9 @@ class DataSource:
     def node(self) -> dict[str, Any]:
         return {"name": self.name, **as_plain(dict(self.options)), **self.roles.model_dump()}
 
-    def load(self, seed: int, max_cells: int, keep_dates: bool = False) -> Dataset:
+    def load(
+        self, seed: int, max_cells: int, keep_dates: bool = False, by: Name | None = None
+    ) -> Dataset:
         import pandas as pd
 
         from ..data.build import build_dataset
@@ -35,7 +38,7 @@ class DataSource:
         if not isinstance(table, Table) or not isinstance(table.frame, pd.DataFrame):
             raise UserError(f"The data set {self.name} must return Table(frame, target=NAME).")
         shown = PurePath(self.options["path"]).name if self.name == "file" else self.name
-        return build_dataset(shown, table, self.roles, keep_dates=keep_dates)
+        return build_dataset(shown, table, self.roles, keep_dates=keep_dates, by=by)
 
 
 def check_dataset(node: Mapping[str, Any]) -> DataSource:

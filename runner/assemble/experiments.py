@@ -6,10 +6,12 @@ from ..cache.disk import DiskCache
 from ..cache.fingerprint import digest, environment, files_named_in, sample_digest
 from ..core.dataset import Dataset, Sample
 from ..core.errors import UserError
+from ..core.metric import Metric
 from ..core.names import listing
 from ..core.notices import warn
 from ..evaluation.experiment import Experiment, Scheme
-from ..evaluation.tuning import INNER_FOLDS
+from ..evaluation.fitting import ModelTrainer
+from ..evaluation.tuning import INNER_FOLDS, Tuner
 from ..models.learner import Learner
 from ..models.threshold import THRESHOLD_FOLDS
 from ..selection.problem import Context
@@ -50,26 +52,26 @@ def assemble(blueprint: Blueprint, dataset: Dataset, cache: DiskCache | None) ->
         if blind:
             warn(
                 "Unweighted metrics",
-                f"{listing(blind)} cannot take dataset.weights. To pass them, "
-                "give the function a keyword-only parameter `weights`.",
+                f"{listing(blind)} cannot take weights",
+                so="every row counts alike there",
+                advice="To pass them, give the function a keyword-only parameter `weights`.",
             )
-    if dataset.test is not None and scheme.name != "none":
-        _warn_of_unused_splits(scheme)
+    _check_scheme(scheme, dataset, metrics[0])
     identity = "" if cache is None else _identity(blueprint, sample, context)
     threshold = threshold_rule(blueprint.metrics)
     tuned_cut = threshold is not None and not isinstance(threshold, int | float)
     other_fits = _other_fits(blueprint, dataset, context.learner, tuned_cut=tuned_cut)
     candidates = tuning_candidates(blueprint.estimator, context.learner, seed)
+    tuner = Tuner(candidates, context, identity) if candidates else None
     return Experiment(
         dataset,
         blueprint.selector,
         context,
         metrics,
-        threshold,
+        ModelTrainer(context.learner, threshold, tuner, cache),
         scheme,
         seed,
         identity,
-        candidates,
         other_fits,
         summarise_model(context.learner, context.families, sample.target, candidates),
         test_name=PurePath(blueprint.source.options.get("test_path") or "").name,
@@ -82,7 +84,9 @@ def _other_fits(
     """Count the fits of evaluation and tuning, and refuse a run that they take past the limit."""
     scheme, most = blueprint.scheme, int(blueprint.limits.max_fits)
     parts = scheme.repeats * (scheme.folds if scheme.name in ("kfold", "time_series") else 1)
-    parts = 0 if scheme.name == "none" else 1 if dataset.test is not None else parts
+    if dataset.test is not None:
+        parts = 1 + parts * scheme.internal
+    parts *= scheme.name != "none"
     # Each training part has a model of its selection, of all features and of the final selection.
     models = (1 + 3 * parts) * learner.fits_each(dataset.sample.target)
     tuning = INNER_FOLDS * count_candidates(blueprint.estimator)
@@ -115,8 +119,23 @@ def _identity(blueprint: Blueprint, sample: Sample, context: Context) -> str:
     return digest(sample_digest(sample), *order, fitting, blueprint.root.seed, code, environment())
 
 
-def _warn_of_unused_splits(scheme: Scheme) -> None:
+def _check_scheme(scheme: Scheme, dataset: Dataset, primary: Metric) -> None:
+    if scheme.internal and dataset.test is None:
+        raise UserError(
+            "evaluation.internal adds figures from the training rows to those of a test set, but "
+            "there is none. Remove it, or set dataset.test_path."
+        )
+    if scheme.worth and primary.needs == "selection":
+        raise UserError(
+            f"evaluation.worth measures a loss on held-out rows, which {primary.name} does not "
+            "score. Set metrics.primary to a metric of predictions."
+        )
     changed = scheme.model_dump(include={"folds", "repeats", "test_size"}, exclude_defaults=True)
-    if changed:
+    if changed and dataset.test is not None and scheme.name != "none" and not scheme.internal:
         keys = listing(f"evaluation.{key}" for key in changed)
-        warn("No splits", f"the test set takes their place, so {keys} had no effect.")
+        warn(
+            "No splits",
+            "the test set takes their place",
+            so=f"{keys} had no effect",
+            advice="To split the training rows too, set evaluation.internal=true.",
+        )

@@ -7,6 +7,7 @@ import numpy as np
 from ..core.dataset import Dataset, Timeline
 from ..core.errors import UserError
 from ..core.names import listing
+from ..core.notices import Notice
 from ..evaluation.experiment import Scheme
 
 
@@ -16,10 +17,16 @@ def in_time_order(dataset: Dataset, scheme: Scheme) -> Dataset:
         scheme.name == "holdout" and not scheme.shuffle and times is not None
     )
     if not by_time:
-        if times is not None and scheme.name != "none" and dataset.test is None:
-            said = (
-                f"Unused time: evaluation={scheme.name} lets later rows predict earlier ones, "
-                "whatever dataset.time says. Use evaluation=time_series."
+        if (
+            times is not None
+            and scheme.name != "none"
+            and (dataset.test is None or scheme.internal)
+        ):
+            said = Notice.made(
+                "Unused time",
+                "the splits ignore the rows' order in time",
+                so="later rows help to predict earlier ones",
+                advice="To follow dataset.time, use evaluation=time_series.",
             )
         return dataset.with_warnings(said)
     if scheme.split_p_values:
@@ -30,10 +37,12 @@ def in_time_order(dataset: Dataset, scheme: Scheme) -> Dataset:
     if times is None:
         times = np.arange(len(sample), dtype=float)
         if dates := dataset.unordered_dates:
-            said = (
-                f"Rows out of order: evaluation=time_series takes the rows as they stand, but the "
-                f"dates in {listing(map(repr, dates))} do not ascend. To order the rows by a "
-                "column, name it in dataset.time."
+            said = Notice.made(
+                "Rows out of order",
+                f"the rows were taken as they stand, but the dates in {listing(map(repr, dates))} "
+                "do not ascend",
+                so="later rows may help to predict earlier ones",
+                advice="To order the rows by a column, name it in dataset.time.",
             )
     elif (np.diff(times) < 0).any():
         order = np.argsort(times, kind="stable")

@@ -140,14 +140,26 @@ class RowNames:
     # Where the user finds each row: such as "houses.csv, line", and the lines' numbers.
     prefix: str = "row"
     labels: NDArray[Any] | None = None
+    # Each row's group as the table spells it, and its level under `evaluation.by`.
+    groups: NDArray[np.object_] | None = None
+    subgroups: NDArray[np.object_] | None = None
 
     def place(self, position: int) -> str:
         """Such as "houses.csv, line 12"."""
         return f"{self.prefix} {(self.numbers if self.labels is None else self.labels)[position]}"
 
     def take(self, rows: Ints) -> RowNames:
-        ids, labels = (None if each is None else each[rows] for each in (self.ids, self.labels))
-        return RowNames(self.numbers[rows], ids, self.prefix, labels)
+        by_row = {name: own for name, own in vars(self).items() if isinstance(own, np.ndarray)}
+        taken: dict[str, Any] = {name: own[rows] for name, own in by_row.items()}
+        return replace(self, **taken)
+
+
+@dataclass(frozen=True)
+class Subgroups:
+    """The column of `evaluation.by`, and its levels in order."""
+
+    column: str
+    levels: Sequence[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,6 +176,8 @@ class Dataset:
     true_features: tuple[str, ...] | None = None
     # `dataset.time` for each row of the sample: a number, or a date's seconds since 1970.
     times: Floats | None = None
+    time_kind: Literal["number", "date"] | None = None
+    subgroups: Subgroups | None = None
     # The columns of dates, features or not, that do not ascend with the rows.
     unordered_dates: tuple[str, ...] = ()
     # For each column of dates such as 31/01/2024, whether the day was read first.

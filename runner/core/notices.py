@@ -25,6 +25,8 @@ class Notice:
     finding: str = ""
     consequence: str = ""
     advice: str = ""
+    # Where it arose, if not in the selection or the model on all rows.
+    place: str = ""
 
     @classmethod
     def made(
@@ -33,7 +35,7 @@ class Notice:
         """Reads "Kind: finding, so consequence. Advice." Only the advice has its own full stop."""
         statement = f"{finding}, so {so}" if so else finding
         # A plugin may pass whole sentences as the finding.
-        stop = "." if so or advice else ""
+        stop = "" if statement.endswith((".", "?", "!")) else "."
         text = f"{kind}: {statement}{stop} {advice}".rstrip()
         return cls(text, kind, tuple(about), finding, so, advice)
 
@@ -101,10 +103,11 @@ def _as_notice(message: Warning | str, category: type[Warning]) -> Notice:
         own = message.args[0] if message.args else ""
         return own if isinstance(own, Notice) else Notice.of(str(message))
     if category.__name__ == "ConvergenceWarning":
-        return Notice(
-            "Not converged: the estimator stopped at its iteration limit in some fits, so its "
-            "scores may be too low. Raise estimator.params.max_iter, or set estimator.scale=true.",
+        return Notice.made(
             "Not converged",
+            "the estimator stopped at its iteration limit in some fits",
+            so="its scores may be too low",
+            advice="Raise estimator.params.max_iter, or set estimator.scale=true.",
         )
     # xgboost opens its messages with the time and a source path.
     text = " ".join(re.sub(r"^\[[\d:]+\] WARNING: \S+ ", "", str(message)).split())[:300]

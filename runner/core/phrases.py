@@ -1,6 +1,7 @@
 """A config's names and values in the words of a paper."""
 
 from collections.abc import Mapping
+from datetime import date, timedelta
 from typing import Any
 
 from .names import listing
@@ -26,6 +27,7 @@ _METRICS = {
     "brier": "Brier score",
     "calibration_slope": "calibration slope",
     "calibration_intercept": "calibration intercept",
+    "feature_cost": "cost",
     "feature_recall": "feature recall",
     "false_discovery_rate": "false discovery rate",
 }
@@ -33,6 +35,17 @@ _METRICS = {
 
 def metric_label(name: str) -> str:
     return _METRICS.get(name, name)
+
+
+def p_value(value: float) -> str:
+    """No p-value is truly zero: a stored 0.0 is an underflow."""
+    if value >= 1e-4:
+        return f"{value:#.3g}"
+    return f"{value:.1e}".replace("e-0", "e-") if value >= 1e-300 else "< 1e-300"
+
+
+def date_label(seconds: float) -> str:
+    return str(date(1970, 1, 1) + timedelta(seconds=seconds))
 
 
 def in_brackets(options: Mapping[str, Any]) -> str:

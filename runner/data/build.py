@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ..core.dataset import Dataset, Features, RowNames, Sample
 from ..core.errors import UserError
-from ..core.names import listing
+from ..core.names import Name, listing
 from ..core.survival import Survival
 from ..core.table import Table
 from ..core.targets import Target
@@ -20,7 +20,9 @@ from .columns.events import few_events, read_survival, read_test_survival
 from .columns.exposure import counts_over_exposure
 from .columns.features import FeatureReader
 from .columns.headings import distinctly_named, match_columns
+from .columns.numbers import holds_numbers
 from .columns.role_columns import RoleColumns, find_roles
+from .columns.subgroups import with_subgroups
 from .columns.targets import read_target, read_test_target
 from .columns.usable_rows import Rows
 from .roles import Roles
@@ -29,7 +31,9 @@ from .source import FileTable, RawTable, Source
 _FEWEST_ROWS_TO_CHECK = 8
 
 
-def build_dataset(name: str, table: Table, roles: Roles, *, keep_dates: bool = False) -> Dataset:
+def build_dataset(
+    name: str, table: Table, roles: Roles, *, keep_dates: bool = False, by: Name | None = None
+) -> Dataset:
     """Type the columns, settle the task, and give an account of both. `table` is not changed."""
     if table.frame.empty:
         raise UserError(f"{name} has no {'rows of data' if table.frame.shape[1] else 'columns'}.")
@@ -80,7 +84,7 @@ def build_dataset(name: str, table: Table, roles: Roles, *, keep_dates: bool = F
         warnings += _checks(sample, row_names, columns.target, raw)
     true_features = table.true_features if own_target else None
     maybe_dates = {*reader.left_out, *columns.categorical, *features.dates}
-    return Dataset(
+    dataset = Dataset(
         name=name,
         target_name=columns.target,
         sample=sample,
@@ -89,6 +93,11 @@ def build_dataset(name: str, table: Table, roles: Roles, *, keep_dates: bool = F
         test_rows=test_rows.names() if test_rows else None,
         true_features=None if true_features is None else tuple(true_features),
         times=times,
+        time_kind=None
+        if columns.time is None
+        else "number"
+        if holds_numbers(rows.column(columns.time))
+        else "date",
         unordered_dates=tuple(
             one for one in raw.names if one in maybe_dates and out_of_order(rows.column(one))
         ),
@@ -98,6 +107,7 @@ def build_dataset(name: str, table: Table, roles: Roles, *, keep_dates: bool = F
         notes=tuple(dict.fromkeys(notes)),
         warnings=tuple(warnings),
     )
+    return dataset if by is None else with_subgroups(dataset, by, rows, test_rows, dates)
 
 
 def _target(rows: Rows, roles: Roles, defaults: Table | None) -> tuple[Target, list[str]]:

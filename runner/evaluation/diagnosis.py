@@ -12,6 +12,7 @@ from ..core.arrays import Floats, Ints
 from ..core.dataset import Features, RowNames, Sample
 from ..core.metric import Truth
 from ..core.names import count
+from ..core.phrases import date_label
 from ..core.targets import Numbers
 from ..design.design import Design
 from ..design.recipe import Recipe
@@ -20,7 +21,7 @@ from ..design.typical import typical_row
 from ..models.training import Model
 from ..store.schema import Diagnostics, InfluentialRow
 from .experiment import Experiment
-from .fitting import SELECTED, ModelTrainer
+from .fitting import SELECTED
 from .folds import FoldResult
 from .scores import Scored, guarded
 
@@ -33,7 +34,6 @@ _RARE, _FEWEST_FOR_SKEW = 10, 50
 
 def diagnose(
     experiment: Experiment,
-    fitter: ModelTrainer,
     folds: Sequence[FoldResult],
     held: Sample,
     names: RowNames,
@@ -73,7 +73,7 @@ def diagnose(
     # Each named row is looked at in the fold where it erred most.
     worst_at = [int(np.where(rows == row, errors, -1).argmax()) for row in named]
     trials = {
-        at: _Trial(experiment, fitter, folds[at], held.take_rows(rows[blamed & (fold_of == at)]))
+        at: _Trial(experiment, folds[at], held.take_rows(rows[blamed & (fold_of == at)]))
         for at in dict.fromkeys(fold_of[worst_at].tolist())
     }
     # What these extra fits warn of has been said, or concerns a model that nobody asked for.
@@ -96,15 +96,18 @@ def diagnose(
 def warn_of_diagnosis(found: Diagnostics, experiment: Experiment) -> None:
     if rows := found.influential_rows:
         who = count(len(rows), "row") if found.fold is None else f"fold {found.fold}"
-        cure = f" Try {found.cure}." if found.cure else ""
         notices.warn(
-            "Dominant rows", f"{found.share:.0%} of the squared error comes from {who}.{cure}"
+            "Dominant rows",
+            f"{found.share:.0%} of the squared error comes from {who}",
+            so="figures of squared errors say little of the other rows",
+            advice=f"Try {found.cure}." if found.cure else "",
         )
     if _wants_logarithm(experiment):
         notices.warn(
             "Skewed target",
-            "its few large values outweigh the rest, in the fit and in squared errors. To see "
-            "whether a logarithm helps, sweep with -m preprocess=plain,auto.",
+            "it has a few very large values",
+            so="they outweigh the rest, in the fit and in squared errors",
+            advice="To see whether a logarithm helps, sweep with -m preprocess=plain,auto.",
         )
 
 
@@ -141,7 +144,6 @@ class _Trial:
     """One fold's chosen features, and its rows that are to blame."""
 
     experiment: Experiment
-    fitter: ModelTrainer
     fold: FoldResult
     blamed: Sample
 
@@ -151,7 +153,7 @@ class _Trial:
         columns = sorted(sample.features.position_of[name] for name in sources)
         training = sample.take_columns(columns).take_rows(self.fold.fold.training)
         names = tuple(name for name in recipe.candidates if name in chosen)
-        return self.fitter.train(Design(training, recipe, self.experiment.seed, names))
+        return self.experiment.trainer.train(Design(training, recipe, self.experiment.seed, names))
 
     def error(self, recipe: Recipe) -> float:
         predicted = self.model(recipe).predict(self.blamed.features)[0]
@@ -189,7 +191,7 @@ def _cell(training: Features, at: int, value: float) -> tuple[str, bool]:
         level = "missing" if np.isnan(value) else f"'{training.levels[name][int(value)]}'"
         kind = "a rare level with" if alike < _RARE else "as in"
         return f"{name} is {level}, {kind} {count(alike, 'training row')}", alike < _RARE
-    spell = _date if name in training.dates else _plain
+    spell = date_label if name in training.dates else _plain
     low, high = np.nanmin(known), np.nanmax(known)
     outside = not low <= value <= high
     beyond = f", outside the training range of {spell(low)} to {spell(high)}" if outside else ""
@@ -198,10 +200,6 @@ def _cell(training: Features, at: int, value: float) -> tuple[str, bool]:
 
 def _plain(number: float) -> str:
     return f"{number:,.0f}" if 1e3 <= abs(number) < 1e12 else f"{number:.4g}"
-
-
-def _date(seconds: float) -> str:
-    return str(np.datetime64(int(seconds), "s").astype("datetime64[D]"))
 
 
 def _cure(experiment: Experiment, trials: Sequence[_Trial]) -> str | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import groupby
 
 import numpy as np
@@ -56,7 +57,7 @@ class Estimates:
         true_features: Sequence[str] | None = None,
     ) -> None:
         """`all_rows` counts the rows that the final model was fitted on."""
-        self._splits, self._true_features = splits, true_features
+        self.splits, self._true_features = splits, true_features
         self.models = [
             name
             for name in dict.fromkeys([SELECTED, *splits[0].predictions])
@@ -76,27 +77,25 @@ class Estimates:
         ]
         pairs = groupby(zip(splits, self._parts, strict=True), key=lambda pair: pair[0].repeat)
         self._repeats = [Scored.joined([part for _, part in members]) for _, members in pairs]
-        whole = Scored.joined(self._repeats)
+        whole = self._whole = Scored.joined(self._repeats)
         groups = [split.groups for split in splits if split.groups is not None]
-        self._held = HeldRows(
-            whole.truth,
-            np.concatenate([split.rows for split in splits]),
-            np.concatenate(groups) if groups else None,
+        self._rows = np.concatenate([split.rows for split in splits])
+        self._groups = np.concatenate(groups) if groups else None
+        self._held_rows = partial(
+            HeldRows,
             folds=len(splits) // len(self._repeats),
             repeats=len(self._repeats),
             all_rows=all_rows,
             scheme=scheme,
         )
+        self._held = self._held_rows(whole.truth, self._rows, self._groups)
         self._metrics = [self._held.as_scored(each) for each in metrics]
         of_rows = [each for each in self._metrics if each.needs != "selection"]
         self._by_period = set()
         if scheme == "time_series" and len(splits) > 1:
             self._by_period = {each.name for each in of_rows if not self._lacks_folds(each)}
-        periods = np.repeat(np.arange(len(splits)), [len(split.rows) for split in splits])
-        self._by_rows: dict[str, list[intervals.Figure]] = {}
-        for scored, apart in ((whole, False), (replace(whole, periods=periods), True)):
-            own = [each for each in of_rows if (each.name in self._by_period) == apart]
-            self._by_rows |= self._held.figures(scored, self._choices, own)
+        self._periods = np.repeat(np.arange(len(splits)), [len(split.rows) for split in splits])
+        self._by_rows = self._figures_by_rows(self._held, whole, self._periods, of_rows)
         self._figures = {metric.name: self._measure(metric) for metric in self._metrics}
 
     def of(self, model: str) -> dict[str, Estimate]:
@@ -128,6 +127,33 @@ class Estimates:
         low, high = sorted([metric.sign * span.low, metric.sign * span.high])
         return Interval(value=metric.sign * self._gap(metric, column), low=low, high=high)
 
+    def within(self, places: Ints) -> dict[str, Interval]:
+        """The selection's figures on some of the held-out rows, by their places in all splits."""
+        scored = self._whole.take(places)
+        groups = None if self._groups is None else self._groups[places]
+        # The rows of a single group are all that there is to judge its own figure by.
+        groups = groups if groups is not None and np.ptp(groups) else None
+        held = self._held_rows(scored.truth, self._rows[places], groups)
+        metrics = [each for each in self._metrics if not _varies_by_split(each)]
+        figures = self._figures_by_rows(held, scored, self._periods[places], metrics)
+        spans = ((each, intervals.around(each, figures[each.name][0])) for each in metrics)
+        return {
+            metric.name: Interval(
+                value=_plain(figures[metric.name][0].value),
+                low=span.low if span else None,
+                high=span.high if span else None,
+            )
+            for metric, span in spans
+        }
+
+    def _figures_by_rows(
+        self, held: HeldRows, scored: Scored, periods: Ints, metrics: Sequence[Metric]
+    ) -> dict[str, list[intervals.Figure]]:
+        pooled = [each for each in metrics if each.name not in self._by_period]
+        apart = [each for each in metrics if each.name in self._by_period]
+        found = held.figures(scored, self._choices, pooled)
+        return found | held.figures(replace(scored, periods=periods), self._choices, apart)
+
     def _lacks_folds(self, metric: Metric) -> bool:
         """Whether a model has a figure in some folds only, so that its rows must be pooled."""
         missing = np.isnan([part.figures(metric) for part in self._parts])
@@ -145,15 +171,15 @@ class Estimates:
             pooled = np.where(np.isnan([each.pooled for each in by_rows]), np.nan, pooled)
         value = pooled if metric.pooled else folds.mean(axis=0)
         # The folds that lack a figure are often the worst, so all rows are scored together instead.
-        partial = np.isnan(value) & ~np.isnan(folds).all(axis=0)
-        value = np.where(partial, [each.pooled for each in by_rows], value)
+        patchy = np.isnan(value) & ~np.isnan(folds).all(axis=0)
+        value = np.where(patchy, [each.pooled for each in by_rows], value)
         by_rows = [
             replace(each, value=own) for each, own in zip(by_rows, value.tolist(), strict=True)
         ]
         if _varies_by_split(metric):
             # Pooled rows would be scored as if every split had chosen the usual features.
             pooled, by_rows = value, [replace(each, pooled=each.value) for each in by_rows]
-        return _Figures(folds, np.where(partial, value, pooled), value, by_rows)
+        return _Figures(folds, np.where(patchy, value, pooled), value, by_rows)
 
     def _recovery(self, metric: Metric, selected: frozenset[str]) -> float:
         if metric.needs_true_features and self._true_features is None:

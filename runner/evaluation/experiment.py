@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -11,13 +11,14 @@ from pydantic import BaseModel, ConfigDict, Field
 from ..core.dataset import Dataset
 from ..core.metric import Metric
 from ..core.names import Name
-from ..models.threshold import CutRule
 from ..selection.problem import Context
 from ..selection.selector import Selector
 from ..store.schema import ModelSummary, RunResult
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from .fitting import ModelTrainer
 
 
 class Scheme(BaseModel):
@@ -48,14 +49,11 @@ class Experiment:
     context: Context
     # The primary metric is among them.
     metrics: Sequence[Metric]
-    # A fixed probability cut-off, or the rule that tunes one on the training rows.
-    threshold: float | CutRule | None
+    trainer: ModelTrainer
     scheme: Scheme
     seed: int
     # A digest of the training table, the estimator and the libraries. Empty without a cache.
     identity: str = ""
-    # The sets of parameters that estimator.tune tries.
-    candidates: Sequence[Mapping[str, Any]] = ()
     # The most fits that the run makes outside its selections.
     other_fits: int = 0
     model: ModelSummary | None = None

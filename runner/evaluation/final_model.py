@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
+from ..core.arrays import Floats
 from ..core.names import listing
 from ..core.notices import warn
+from ..core.selection import Selection
+from ..core.targets import Numbers, Target
+from ..families.table import RunFamilies
 from ..inference.coefficients import coefficient_table
 from ..inference.effects import effects_of
 from ..inference.equation import equation_of
@@ -19,7 +24,7 @@ from .fitting import ModelTrainer
 from .summaries import summarise_preprocessing
 
 
-def select_on_all_rows(result: RunResult, experiment: Experiment, problem: Problem) -> None:
+def select_on_all_rows(result: RunResult, experiment: Experiment, problem: Problem) -> Selection:
     selector, splits = experiment.selector, experiment.scheme.split_p_values
     selection = selector(problem)
     result.selector = SelectorSummary(
@@ -37,22 +42,29 @@ def select_on_all_rows(result: RunResult, experiment: Experiment, problem: Probl
     result.coefficients = coefficient_table(problem, result.selected, selector, splits=splits)
     if splits:
         result.split_p_values = split_p_values(problem, selector, result.selected, splits)
+    return selection
 
 
-def fit_final_model(result: RunResult, fitter: ModelTrainer, problem: Problem) -> Any:
+def fit_final_model(result: RunResult, trainer: ModelTrainer, problem: Problem) -> Any:
     design = problem.design.only(problem.positions(result.selected))
-    if fitter.learner.from_family:
+    if trainer.learner.from_family:
         # With the table's baselines, it also leaves out the same aliased columns.
         design = design.readable()
         _warn_of_separation(result)
-    model = fitter.train(design)
+    model = trainer.train(design)
     if model.threshold is not None:
-        rule = getattr(fitter.threshold, "name", fitter.threshold)
+        rule = getattr(trainer.threshold, "name", trainer.threshold)
         result.threshold = Threshold(
             rule=rule if isinstance(rule, str) else "fixed", value=model.threshold
         )
-    if fitter.tuner:
-        result.tuned = Tuned(value=dict(model.tuned or {}), candidates=len(fitter.tuner.candidates))
+    if trainer.tuner:
+        result.tuned = Tuned(
+            value=dict(model.tuned or {}), candidates=len(trainer.tuner.candidates)
+        )
+    rows = design.sample
+    warn_of_negative_counts(
+        problem.context.families, rows.target, lambda: model.predict(rows.features)[0]
+    )
     result.effects, result.equation = effects_of(model), equation_of(model)
     return as_pipeline(model)
 
@@ -60,9 +72,25 @@ def fit_final_model(result: RunResult, fitter: ModelTrainer, problem: Problem) -
 def _warn_of_separation(result: RunResult) -> None:
     rows = result.coefficients.rows if result.coefficients else []
     if infinite := dict.fromkeys(row.term for row in rows if row.estimate is None):
+        is_binary = result.data and result.data.positive is not None
+        penalised = "selector.family=firth" if is_binary else "estimator=ridge"
         warn(
             "Arbitrary coefficients",
-            f"separation leaves no finite estimate for {listing(infinite)}. The final model has "
-            "large, arbitrary ones instead, and is all but certain of some rows. Before publishing "
-            "it, pool rare levels with preprocess.rare_levels, drop the feature, or use a penalty.",
+            f"separation leaves no finite estimate for {listing(infinite)}",
+            so="the final model has large, arbitrary ones, and is all but certain of some rows",
+            advice="Before publishing it, pool rare levels with preprocess.rare_levels, drop the "
+            f"feature, or use {penalised}.",
+        )
+
+
+def warn_of_negative_counts(
+    families: RunFamilies, target: Target, predict: Callable[[], Floats]
+) -> None:
+    family = families.with_link
+    if family and isinstance(target, Numbers) and (predict() < 0).any():
+        warn(
+            "Negative counts",
+            f"the estimator is not the {family.label} model of the coefficient table",
+            so="it predicts counts below 0 for some rows",
+            advice="To predict with that model, use estimator=regression.",
         )

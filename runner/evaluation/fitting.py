@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import io
+import json
+import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -11,6 +14,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..cache.disk import DiskCache
+from ..cache.fingerprint import digest
 from ..core import notices
 from ..core.arrays import Floats, Subset
 from ..core.dataset import Sample
@@ -24,12 +29,13 @@ from ..models.threshold import CutRule
 from ..models.training import Model, train
 from .tuning import Parameters, Tuner
 
-# The four models of a fold. Only the first must succeed.
+# The models that every fold has. Only the first must succeed.
 SELECTED = "selected"
 ALL_FEATURES = "all_features"
 NO_FEATURES = "no_features"
 # The selection that saw all rows, this fold's held-out ones included. It measures optimism.
 PRESELECTED = "preselected"
+_WORTH_CACHING_SECONDS = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +52,7 @@ class Prediction:
 
 @dataclass(frozen=True, eq=False)
 class FoldPredictions:
-    """By model: its prediction or why it has none, and what it warned of."""
+    """For each of a fold's models: its prediction or why it has none, and what it warned of."""
 
     predictions: dict[str, Prediction] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
@@ -58,8 +64,11 @@ class ModelTrainer:
     """How each model of a run is fitted. It can be sent to a worker process."""
 
     learner: Learner
+    # A fixed probability cut-off, or the rule that tunes one on the training rows.
     threshold: float | CutRule | None
     tuner: Tuner | None = None
+    # Through it, the jobs of a sweep share their baselines and their equal fits.
+    cache: DiskCache | None = None
 
     @property
     def is_closed_form(self) -> bool:
@@ -72,13 +81,16 @@ class ModelTrainer:
         return replace(train(design, learner, self.threshold), tuned=parameters)
 
     def predict(
-        self, design: Design, held: Sample, models: Mapping[str, Subset]
+        self, design: Design, held: Sample, models: Mapping[str, Subset], identity: str = ""
     ) -> FoldPredictions:
-        """Reuses what the selector has computed on the design."""
+        """Fit each model on the design's rows, and predict `held`.
+
+        `identity` covers both sets of rows, the estimator and the preprocessing.
+        """
         needed = sorted(set(chain(*models.values())))
         design = design.only(needed).suited_to(self.learner.needs)
         place = {feature: at for at, feature in enumerate(needed)}
-        predict, fits = self._predictor(design, held), FoldPredictions()
+        predict, fits = self._predictor(design, held, identity), FoldPredictions()
         for subset in dict.fromkeys(models.values()):
             names = [name for name, own in models.items() if own == subset]
             inside = tuple(place[feature] for feature in subset)
@@ -99,15 +111,42 @@ class ModelTrainer:
             fits.notices.update(dict.fromkeys(names, said))
         return fits
 
-    def _predictor(self, design: Design, held: Sample) -> Callable[[Subset], Prediction]:
-        matrix = design.matrix
+    def _predictor(
+        self, design: Design, held: Sample, identity: str
+    ) -> Callable[[Subset], Prediction]:
         if not self.is_closed_form:
-            return partial(self._refit, design, held)
+            return partial(self._recall_or_refit, design, held, identity)
         solver = closed_form.ClosedForm(
-            self.learner, triangle_of(design), matrix, design.encode(held.features), design.blocks
+            self.learner,
+            triangle_of(design),
+            design.matrix,
+            design.encode(held.features),
+            design.blocks,
         )
         scale = design.scale.over(held.target.exposure)
         return lambda subset: Prediction(scale.restore(solver.single(subset)))
+
+    def _recall_or_refit(
+        self, design: Design, held: Sample, identity: str, subset: Subset
+    ) -> Prediction:
+        if self.cache is None or not subset:
+            return self._refit(design, held, subset)
+        rule = getattr(self.threshold, "name", self.threshold)
+        tuned_for = self.tuner and self.tuner.context.primary
+        key = digest("fit", identity, [design.names[at] for at in subset], rule, tuned_for)
+        with self.cache.alone(key):
+            if entry := self.cache.get(key):
+                self.cache.hits["fit"] += 1
+                return _unpacked(entry)
+            started, said = time.process_time(), list[Notice]()
+            try:
+                with notices.collect() as said:
+                    prediction = self._refit(design, held, subset)
+            finally:
+                notices.replay(said)
+            if time.process_time() - started > _WORTH_CACHING_SECONDS:
+                self.cache.put(key, _packed(prediction, said))
+            return prediction
 
     def _refit(self, design: Design, held: Sample, subset: Subset) -> Prediction:
         model = self.train(design.only(subset))
@@ -125,3 +164,18 @@ class ModelTrainer:
                     "row. Look for extreme values in the data, or set preprocess.clip=true."
                 )
         return prediction
+
+
+def _packed(prediction: Prediction, said: list[Notice]) -> bytes:
+    rest = json.dumps([prediction.threshold, prediction.tuned, [*map(asdict, said)]])
+    chances = [] if prediction.probabilities is None else [prediction.probabilities]
+    np.savez(buffer := io.BytesIO(), np.array(rest), prediction.values, *chances)
+    return buffer.getvalue()
+
+
+def _unpacked(entry: bytes) -> Prediction:
+    """Also repeats what the fit warned of."""
+    rest, values, *chances = np.load(io.BytesIO(entry)).values()
+    threshold, tuned, said = json.loads(rest.item())
+    notices.replay(Notice(**each | {"subjects": tuple(each["subjects"])}) for each in said)
+    return Prediction(values, next(iter(chances), None), threshold=threshold, tuned=tuned)

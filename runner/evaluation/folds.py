@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
-from ..cache.fingerprint import digest
+from ..cache.fingerprint import digest, sample_digest
 from ..core import notices, progress
 from ..core.arrays import Subset
 from ..core.dataset import Sample
@@ -26,6 +26,7 @@ from .experiment import Experiment
 from .fitting import ALL_FEATURES, NO_FEATURES, PRESELECTED, SELECTED, FoldPredictions, ModelTrainer
 from .outer_splits import Fold, Plan
 from .scores import Scored, guarded
+from .worth import select_without, without
 
 # Worker processes take a few seconds to start, so shorter work stays in this one.
 _WORTH_WORKERS_SECONDS = 5.0
@@ -41,21 +42,29 @@ class FoldResult:
 
 
 def run_test_set(
-    problem: Problem, selected: Sequence[str], fitter: ModelTrainer, fold: Fold, test: Sample
+    experiment: Experiment,
+    problem: Problem,
+    selected: Sequence[str],
+    fold: Fold,
+    denied: Sequence[str] = (),
 ) -> FoldResult:
     """The selection on all rows never saw an external test set, so it is the one to test."""
-    fits = fitter.predict(problem.design, test, _models(problem, selected))
+    assert experiment.dataset.test is not None
+    models = _models(experiment, problem, selected, denied)
+    key = digest(problem.identity, problem.identity and sample_digest(experiment.dataset.test))
+    fits = experiment.trainer.predict(problem.design, experiment.dataset.test, models, key)
     return FoldResult(fold, selected, [], fits)
 
 
 def run_folds(
     experiment: Experiment,
     plan: Plan,
-    fitter: ModelTrainer,
     preselected: Sequence[str],
     budget: Budget,
+    denied: Sequence[str] = (),
 ) -> list[FoldResult]:
-    sample, context = experiment.dataset.sample, experiment.context
+    """Each fold also selects without each of the `denied` features in turn."""
+    sample, context, trainer = experiment.dataset.sample, experiment.context, experiment.trainer
     results: list[FoldResult] = []
     postponed: list[tuple[Fold, Mapping[str, Subset]]] = []
 
@@ -73,10 +82,12 @@ def run_folds(
         with notices.collect() as said:
             pool(fold.repeat).offer(problem.design, fold.training, fold.held)
             selected = experiment.selector(problem).features
-        models = _models(problem, selected) | {PRESELECTED: problem.positions(preselected)}
+        models = _models(experiment, problem, selected, denied)
+        models[PRESELECTED] = problem.positions(preselected)
         started, fits = time.monotonic(), FoldPredictions()
         if fit_now:
-            fits = fitter.predict(problem.design, sample.take_rows(fold.held), models)
+            held, key = sample.take_rows(fold.held), _key(experiment.identity, fold)
+            fits = trainer.predict(problem.design, held, models, key)
         else:
             postponed.append((fold, models))
         results.append(FoldResult(fold, selected, said, fits))
@@ -89,11 +100,11 @@ def run_folds(
         if done == 1 and len(plan.folds) > 1:
             _try_metrics(experiment, results[0])
         # The first fit also pays for imports, so it is no guide.
-        if done > 1 and context.n_jobs != 1 and not (fitter.is_closed_form or fitter.tuner):
+        if done > 1 and context.n_jobs != 1 and not (trainer.is_closed_form or trainer.tuner):
             in_workers |= seconds * (len(plan.folds) - done) > _WORTH_WORKERS_SECONDS
     if postponed:
         fitted = in_processes(
-            partial(_fit, fitter, sample, context.recipe, experiment.seed),
+            partial(_fit, trainer, sample, context.recipe, experiment.seed, experiment.identity),
             postponed,
             context.n_jobs,
         )
@@ -115,23 +126,32 @@ def _try_metrics(experiment: Experiment, first: FoldResult) -> None:
             metric.of_selection(dataset.true_features, prediction.features)
 
 
-def _models(problem: Problem, selected: Sequence[str]) -> dict[str, Subset]:
-    everything = problem.positions(
-        problem.context.recipe.all_features(problem.sample.features.names)
-    )
-    return {SELECTED: problem.positions(selected), ALL_FEATURES: everything, NO_FEATURES: ()}
+def _models(
+    experiment: Experiment, problem: Problem, selected: Sequence[str], denied: Sequence[str]
+) -> dict[str, Subset]:
+    everything = problem.context.recipe.all_features(problem.sample.features.names)
+    models = {SELECTED: selected, ALL_FEATURES: everything, NO_FEATURES: ()}
+    for name in progress.track("Without each feature", denied) if denied else ():
+        if (others := select_without(name, experiment.selector, problem)) is not None:
+            models[without(name)] = others
+    return {model: problem.positions(names) for model, names in models.items()}
+
+
+def _key(identity: str, fold: Fold) -> str:
+    return digest(identity, fold.training, fold.held)
 
 
 def _fit(
-    fitter: ModelTrainer,
+    trainer: ModelTrainer,
     sample: Sample,
     recipe: Recipe,
     seed: int,
+    identity: str,
     task: tuple[Fold, Mapping[str, Subset]],
 ) -> FoldPredictions:
     fold, models = task
-    held = sample.take_rows(fold.held)
-    return fitter.predict(Design(sample.take_rows(fold.training), recipe, seed), held, models)
+    design = Design(sample.take_rows(fold.training), recipe, seed)
+    return trainer.predict(design, sample.take_rows(fold.held), models, _key(identity, fold))
 
 
 @contextmanager

@@ -26,8 +26,8 @@ def gather_warnings(
         said.append(_placed(notice, f"in {parts}, not in the selection on all rows"))
     for kind, names in further.items():
         if names := list(dict.fromkeys(names)):
-            text = f"{kind}: in some training parts, so too for {listing(names)}."
-            said.append(Notice(text, kind, tuple(names)))
+            finding = f"in some training parts, so too for {listing(names)}"
+            said.append(Notice.made(kind, finding, about=names))
     for baseline in (ALL_FEATURES, NO_FEATURES):
         named = f"the baseline with {baseline.replace('_', ' ')}"
         for each in folds:
@@ -35,7 +35,7 @@ def gather_warnings(
                 _placed(one, f"only in {named}") for one in each.fits.notices.get(baseline, ())
             ]
         if cause := failure_of(baseline, folds):
-            said.append(Notice.of(f"Baseline missing: {named} has no figures, because {cause}."))
+            said.append(Notice.made("Baseline missing", cause, so=f"{named} has no figures"))
     return distinct(said)
 
 
@@ -45,4 +45,4 @@ def failure_of(model: str, folds: Sequence[FoldResult]) -> str | None:
 
 
 def _placed(notice: Notice, where: str) -> Notice:
-    return replace(notice, text=f"{notice} (This arose {where}.)")
+    return replace(notice, text=f"{notice} (This arose {where}.)", place=where)

@@ -2,130 +2,140 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
-import numpy as np
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from ..core import notices, progress
-from ..core.dataset import Dataset, RowNames, Sample
-from ..core.metric import Truth
 from ..core.parallel import one_blas_thread
+from ..core.selection import Selection
+from ..core.shift import Shift
 from ..inference.proportional_hazards import check_hazards
 from ..selection.budget import Budget
 from ..selection.problem import Problem
-from ..store.records import Interval
-from ..store.schema import Estimate, RunResult
-from .confusion import confusion_of, per_class
+from ..store.feature_schema import WorthSummary
+from ..store.schema import Internal, RunResult
 from .diagnosis import diagnose, warn_of_diagnosis
-from .estimates import Estimates, HeldOutSplit
 from .experiment import Experiment, Outcome
+from .feature_table import alternates_in, feature_rows
 from .final_model import fit_final_model, select_on_all_rows
-from .fitting import ALL_FEATURES, NO_FEATURES, PRESELECTED, SELECTED, ModelTrainer
+from .fitting import SELECTED
 from .folds import FoldResult, run_folds, run_test_set
-from .gathered_warnings import failure_of, gather_warnings
-from .outer_splits import Plan, plan_splits
+from .gathered_warnings import gather_warnings
+from .outer_splits import Plan, held_out_source, plan_splits
+from .performance import add_performance, estimates_of
 from .predictions_table import predictions_table
-from .small_folds import warn_of_small_folds
+from .reasons import reasons_of
+from .shifts import measure_shifts, profiles_of
 from .stability import stability_of
+from .subgroups import by_level, summarise_folds
 from .summaries import describe_metrics, summarise_data
-from .tuning import Tuner
+from .worth import add_worth
 
 
 def evaluate(experiment: Experiment) -> Outcome:
-    dataset, context, seed = experiment.dataset, experiment.context, experiment.seed
-    plan = plan_splits(dataset, experiment.scheme, seed)
-    passes = 1 + (0 if plan.is_external else len(plan.folds)) + experiment.scheme.split_p_values
+    dataset, context, scheme = experiment.dataset, experiment.context, experiment.scheme
+    plan = plan_splits(dataset, scheme, experiment.seed)
+    # The splits of the table's own rows, which a test set replaces unless both are asked for.
+    own = None if plan.is_external else plan
+    if plan.is_external and scheme.internal:
+        own = plan_splits(replace(dataset, test=None), scheme, experiment.seed)
+    passes = 1 + (len(own.folds) if own else 0) + scheme.split_p_values
     budget = Budget(passes, experiment.other_fits)
-    tuner = Tuner(experiment.candidates, context, experiment.identity)
-    fitter = ModelTrainer(
-        context.learner, experiment.threshold, tuner if tuner.candidates else None
-    )
     result = RunResult(
         task=dataset.sample.task,
         data=summarise_data(dataset),
-        evaluation=plan.summary,
+        evaluation=plan.summary.model_copy(update={"test_name": experiment.test_name}),
         model=experiment.model,
         primary=context.primary,
         metric_info=describe_metrics(experiment.metrics),
     )
     with one_blas_thread(), notices.collect() as said:
         problem = Problem(
-            dataset.sample, context, seed, budget=budget, identity=experiment.identity
+            dataset.sample, context, experiment.seed, budget=budget, identity=experiment.identity
         )
         with progress.task("Selection on all rows", 1):
-            select_on_all_rows(result, experiment, problem)
+            selection = select_on_all_rows(result, experiment, problem)
             result.proportional_hazards = check_hazards(
                 problem, result.selected, result.coefficients
             )
-            model = fit_final_model(result, fitter, problem)
+            model = fit_final_model(result, experiment.trainer, problem)
+        denied = _to_deny(experiment, plan, result.selected, budget)
+        tested = []
         if plan.is_external:
-            test, _ = _held_out_source(dataset)
-            folds = [run_test_set(problem, result.selected, fitter, plan.folds[0], test)]
-        else:
-            # Its encoded matrix may be a second copy of the table.
-            del problem
-            folds = run_folds(experiment, plan, fitter, result.selected, budget)
-        if folds:
-            _add_performance(result, experiment, plan, folds)
-            result.diagnostics = diagnose(experiment, fitter, folds, *_held_out_source(dataset))
+            tested = [run_test_set(experiment, problem, result.selected, plan.folds[0], denied)]
+        # Its encoded matrix may be a second copy of the table.
+        del problem
+        folds = []
+        if own:
+            folds = run_folds(experiment, own, result.selected, budget, () if tested else denied)
+            result.folds = summarise_folds(dataset, own.folds)
+        if own and tested:
+            inner = estimates_of(experiment, own, folds)
+            result.internal = Internal(evaluation=own.summary, metrics=inner.of(SELECTED))
+        _explain(result, experiment, plan, selection, folds or tested)
+        if scored := tested or folds:
+            _judge(result, experiment, plan, scored)
         warn_of_diagnosis(result.diagnostics, experiment)
-    names = tuple(context.recipe.candidates)
-    forced = sorted(experiment.selector.forced_anywhere(names))
-    forced += context.recipe.candidates.required(forced)
-    result.stability = stability_of([each.selected for each in folds], names, set(forced))
-    result.add_warnings(gather_warnings([*dataset.warnings, *said], folds))
-    if not folds:
+    result.add_warnings(gather_warnings([*dataset.warnings, *said], scored))
+    if not scored:
         return Outcome(result, None, model)
-    predictions = [each.fits.predictions[SELECTED] for each in folds]
-    table = predictions_table(*_held_out_source(dataset), plan.folds, predictions)
+    predictions = [each.fits.predictions[SELECTED] for each in scored]
+    table = predictions_table(*held_out_source(dataset), plan.folds, predictions)
     return Outcome(result, table, model)
 
 
-def _held_out_source(dataset: Dataset) -> tuple[Sample, RowNames]:
-    if dataset.test is None:
-        return dataset.sample, dataset.rows
-    return dataset.test, dataset.test_rows or RowNames(np.arange(len(dataset.test)))
+def _to_deny(
+    experiment: Experiment, plan: Plan, selected: Sequence[str], budget: Budget
+) -> Sequence[str]:
+    """The features whose worth is wanted. Refuses work that would pass limits.max_fits."""
+    if not experiment.scheme.worth:
+        return ()
+    more = len(selected) * len(plan.folds)
+    budget.aside += more * experiment.other_fits // (1 + 3 * len(plan.folds))
+    budget.passes += more
+    budget.foresee(0, experiment.context.max_fits, "Set evaluation.worth=false, use fewer folds")
+    return selected
 
 
-def _add_performance(
+def _explain(
+    result: RunResult,
+    experiment: Experiment,
+    plan: Plan,
+    selection: Selection,
+    parts: Sequence[FoldResult],
+) -> None:
+    """Add the stability and the table of features. `parts` have each training part's choice."""
+    dataset, candidates = experiment.dataset, experiment.context.recipe.candidates
+    sample, names, selected = dataset.sample, tuple(candidates), result.selected
+    forced = experiment.selector.forced_anywhere(names)
+    forced.update(candidates.required(forced))
+    stability = stability_of([each.selected for each in parts], names, forced, selected)
+    stability.alternates = alternates_in(sample.features, candidates, selected, stability)
+    used = candidates.sources(selected)
+    shifts: Mapping[str, Sequence[Shift]] = {}
+    if plan.is_external or (plan.folds and sample.timeline):
+        shifts = measure_shifts(sample, held_out_source(dataset)[0], plan.folds, used)
+    reasons = reasons_of(selection, candidates, forced, searched=result.searched)
+    result.stability, result.profiles = stability, profiles_of(sample.features, used)
+    result.features = feature_rows(
+        sample.features, candidates, selected, reasons, stability, shifts
+    )
+
+
+def _judge(
     result: RunResult, experiment: Experiment, plan: Plan, folds: Sequence[FoldResult]
 ) -> None:
-    source = _held_out_source(experiment.dataset)[0].without_features()
-    splits = []
-    for each in folds:
-        rows = source.take_rows(each.fold.held)
-        held, repeat = each.fold.held, each.fold.repeat
-        splits.append(
-            HeldOutSplit(Truth.of(rows), each.fits.predictions, held, rows.groups, repeat)
+    """Add all that the held-out rows tell."""
+    dataset, estimates = experiment.dataset, estimates_of(experiment, plan, folds)
+    source, names = held_out_source(dataset)
+    add_performance(result, experiment, plan, folds, estimates)
+    result.diagnostics = diagnose(experiment, folds, source, names)
+    if dataset.subgroups:
+        result.by = by_level(dataset, source, names, plan.folds, estimates)
+    if experiment.scheme.worth:
+        # Where the held-out rows had a say in the selection, any candidate could have been tested.
+        picked_on_them = result.searched and not plan.is_external
+        result.worth = WorthSummary(
+            tests=max(len(result.features if picked_on_them else result.selected), 1)
         )
-    estimates = Estimates(
-        splits,
-        experiment.metrics,
-        scheme=plan.summary.scheme,
-        all_rows=len(experiment.dataset.sample),
-        true_features=experiment.dataset.true_features,
-    )
-    result.metrics = estimates.of(SELECTED)
-    if plan.summary.scheme in ("kfold", "time_series"):
-        warn_of_small_folds([split.truth for split in splits], result.metrics)
-    for baseline in (ALL_FEATURES, NO_FEATURES):
-        if cause := failure_of(baseline, folds):
-            result.baselines[baseline] = {name: Estimate(reason=cause) for name in result.metrics}
-            result.differences[baseline] = {name: Interval() for name in result.metrics}
-        else:
-            result.baselines[baseline] = estimates.of(baseline)
-            result.differences[baseline] = estimates.differences_from(baseline)
-    measured = PRESELECTED in estimates.models
-    result.optimism = estimates.gains_of(PRESELECTED) if measured else dict.fromkeys(result.metrics)
-
-    own = [split.predictions[SELECTED] for split in splits]
-    result.fold_columns = [each.n_parameters for each in own]
-    if source.target.labels:
-        actual = np.concatenate([split.truth.values for split in splits])
-        predicted = np.concatenate([each.values for each in own])
-        result.confusion = confusion_of(actual, predicted, source.target.labels)
-        result.per_class = per_class(result.confusion)
-    if result.tuned:
-        result.tuned.folds = [dict(each.tuned or {}) for each in own]
-    if result.threshold:
-        result.threshold.folds = [each.threshold for each in own if each.threshold is not None]
+        add_worth(result.features, estimates, [each.fits for each in folds], result.worth.tests)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..cache.fingerprint import digest
 from ..core.arrays import Ints, Split
-from ..core.dataset import Dataset, Sample
+from ..core.dataset import Dataset, RowNames, Sample
 from ..core.names import count
 from ..models import splits
 from ..store.schema import EvaluationSummary
@@ -57,6 +57,13 @@ def plan_splits(dataset: Dataset, scheme: Scheme, seed: int) -> Plan:
         interval="jackknife",
     )
     return Plan(folds, summary)
+
+
+def held_out_source(dataset: Dataset) -> tuple[Sample, RowNames]:
+    """The rows that the held-out positions of `plan_splits` point into."""
+    if dataset.test is None:
+        return dataset.sample, dataset.rows
+    return dataset.test, dataset.test_rows or RowNames(np.arange(len(dataset.test)))
 
 
 def _repeats(sample: Sample, scheme: Scheme, seed: int) -> list[list[Split]]:

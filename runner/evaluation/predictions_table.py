@@ -18,6 +18,7 @@ def predictions_table(
     predicted = np.concatenate([each.values for each in predictions])
     chances = [each.probabilities for each in predictions if each.probabilities is not None]
     extras = {"id": names.ids, "group": sample.groups, "weight": sample.weights}
+    extras |= {"group_label": names.groups, "level": names.subgroups}
     extras |= sample.target.side_columns
     return pd.DataFrame(
         {

@@ -7,7 +7,10 @@ from ..store.schema import Stability
 
 
 def stability_of(
-    choices: Sequence[Sequence[str]], features: Sequence[str], forced: Container[str] = ()
+    choices: Sequence[Sequence[str]],
+    features: Sequence[str],
+    forced: Container[str] = (),
+    selected: Sequence[str] = (),
 ) -> Stability:
     """Frequencies, highest first, and the index of Nogueira, Sechidis and Brown (2018).
 
@@ -16,6 +19,7 @@ def stability_of(
     parts = len(choices)
     times = Counter(name for choice in choices for name in choice)
     chosen = sorted((name for name in features if name in times), key=lambda name: -times[name])
+    chosen += [name for name in selected if parts and name not in times]
     stability = Stability(
         frequency={name: times[name] / parts for name in chosen},
         folds=[list(choice) for choice in choices],

@@ -23,6 +23,7 @@ def summarise_data(dataset: Dataset) -> DataSummary:
         fingerprint=_fingerprint(dataset),
         numeric=[name for name in features.names if name not in features.levels],
         categorical={name: len(levels) for name, levels in features.levels.items()},
+        bundles={name: list(columns) for name, columns in features.bundles.items()},
         missing_cells=int(np.count_nonzero(np.isnan(features.values))),
         left_out=dict(dataset.left_out),
         day_first=dict(dataset.day_first),
@@ -52,7 +53,7 @@ def summarise_preprocessing(problem: Problem) -> Preprocessing:
 
 
 def describe_metrics(metrics: Sequence[Metric]) -> dict[str, MetricInfo]:
-    """One with an `ideal` is left out, so that nothing calls its figures better or worse."""
+    """Each metric's direction. One with an `ideal` has none, and is left out."""
     return {
         metric.name: MetricInfo(
             better=metric.better,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -38,7 +38,7 @@ class Tuner:
     identity: str
 
     def best(self, design: Design) -> tuple[Learner, Parameters]:
-        """By the primary metric. Of equals, the first."""
+        """The candidate with the best primary metric. Ties go to the first."""
         context, cache = self.context, self.context.cache
         key = ""
         if cache:
@@ -47,15 +47,13 @@ class Tuner:
         if cache and (entry := cache.get(key)):
             at, said = json.loads(entry)
             cache.hits["tuning"] += 1
-            notices.replay(notices.Notice(text, kind) for text, kind in said)
+            notices.replay(notices.Notice(text, kind, (), *parts) for text, kind, _, *parts in said)
         else:
             with notices.collect() as found:
                 at = self._search(design)
             notices.replay(found)
             if cache:
-                cache.put(
-                    key, json.dumps([at, [(each.text, each.kind) for each in found]]).encode()
-                )
+                cache.put(key, json.dumps([at, [*map(astuple, found)]]).encode())
         return _with(context.learner, self.candidates[at]), self.candidates[at]
 
     def _search(self, design: Design) -> int:

@@ -32,7 +32,12 @@ def job_key(blueprint: Blueprint, experiment: Experiment) -> str:
         config["limits"]["max_fits"],
         None if data.test is None else sample_digest(data.test),
         *(each.numbers for each in rows),
-        [None if each.ids is None else each.ids.tolist() for each in rows],
+        [
+            None if texts is None else texts.tolist()
+            for each in rows
+            for texts in (each.ids, each.groups, each.subgroups)
+        ],
+        experiment.test_name,
         [data.name, data.target_name, data.true_features, data.notes, [*map(str, data.warnings)]],
         [dict(data.left_out), dict(data.dropped_rows)],
     )

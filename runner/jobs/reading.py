@@ -32,12 +32,15 @@ class Reader:
             seed,
             max_cells,
             blueprint.keeps_dates,
+            blueprint.scheme.by,
         )
         if self._last is None or self._last[0] != key:
             # Two tables at once may not fit in memory.
             self._last = None
             with notices.collect() as said:
-                data = blueprint.source.load(seed, max_cells, blueprint.keeps_dates)
+                data = blueprint.source.load(
+                    seed, max_cells, blueprint.keeps_dates, blueprint.scheme.by
+                )
             samples = [sample_digest(each) for each in (data.sample, data.test) if each is not None]
             self._last = key, Loaded(data, said, digest(samples))
         return self._last[1]

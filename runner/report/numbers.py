@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from itertools import pairwise
 
+from ..core import phrases
 from ..store.coefficient_schema import Coefficient
 from ..store.records import Interval
 
@@ -58,12 +59,7 @@ def signed(value: float | None, within: Interval | None = None) -> str:
 
 
 def p_value(value: float | None) -> str:
-    """No p-value is truly zero: a stored 0.0 is an underflow."""
-    if value is None or not math.isfinite(value):
-        return DASH
-    if value < 1e-300:
-        return "< 1e-300"
-    return _scientific(value, 2) if value < 1e-4 else figure(value)
+    return DASH if value is None or not math.isfinite(value) else phrases.p_value(value)
 
 
 def ratio_with_span(row: Coefficient) -> str:

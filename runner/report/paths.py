@@ -23,7 +23,7 @@ _WHOLE_PATH = re.compile(rf"{_ROOT}[^/\\\s].*[/\\].+")
 # Fields of numbers and the user's names, which may be long, and the folder that a link needs.
 _KEPT = {
     *("selected", "steps", "sizes", "scores", "q_values", "numeric", "frequency", "folds", "rows"),
-    *("matrix", "effects", "equation", "differences", "folder"),
+    *("matrix", "effects", "equation", "differences", "folder", "features", "profiles", "by"),
 }
 
 

@@ -82,7 +82,12 @@ def load_predictions(folder: Path, result: RunResult) -> pd.DataFrame | None:
     path = folder / PREDICTIONS
     if not path.is_file():
         return None
-    texts = ["id", *(["truth", "predicted"] if result.task == "classification" else [])]
+    texts = [
+        "id",
+        "group_label",
+        "level",
+        *(["truth", "predicted"] if result.task == "classification" else []),
+    ]
     try:
         table = pd.read_csv(
             path,

@@ -5,10 +5,12 @@ from typing import Any, Literal
 import numpy as np
 
 from ..core.selection import Selection, SizeScore, Step
+from ..core.shift import Profile
 from ..core.survival import Survival
 from ..core.targets import Classes, Numbers, Target, Task
 from .claims_schema import SplitPValues
 from .coefficient_schema import CoefficientTable, Effect
+from .feature_schema import Alternates, FeatureRow, WorthSummary
 from .provenance_schema import Provenance
 from .records import FORMAT, Interval, Record, Warned
 from .survival_schema import FollowUp, HazardCheck
@@ -44,6 +46,8 @@ class DataSummary(Record):
     # Equal for runs that saw the same rows and target.
     fingerprint: str = ""
     numeric: list[str] = []
+    # A bundle's name -> its columns.
+    bundles: dict[str, list[str]] = {}
     # Feature -> its number of levels.
     categorical: dict[str, int] = {}
     missing_cells: int = 0
@@ -82,6 +86,44 @@ class EvaluationSummary(Record):
     fingerprint: str = ""
     # Only results of 1.0.0 have the last two.
     interval: Literal["jackknife", "nadeau_bengio", "bootstrap"] | None = None
+    # The test set's file, if it came from one.
+    test_name: str = ""
+
+
+class FoldSummary(Record):
+    """The held-out rows of one split."""
+
+    rows: int
+    events: int | None = None
+    n_groups: int | None = None
+    # Their names, where they are few.
+    groups: list[str] = []
+    # In time order: the first and the last value of dataset.time.
+    first: str | None = None
+    last: str | None = None
+
+
+class Internal(Record):
+    """Beside a test set: the scheme's figures on the training rows."""
+
+    evaluation: EvaluationSummary
+    metrics: dict[str, Estimate]
+
+
+class LevelFigures(Record):
+    level: str
+    rows: int
+    events: int | None = None
+    metrics: dict[str, Interval] = {}
+    # Why it has no figures.
+    reason: str | None = None
+
+
+class ByLevel(Record):
+    """The held-out figures within each level of evaluation.by."""
+
+    column: str
+    levels: list[LevelFigures]
 
 
 class SelectorSummary(Record):
@@ -161,12 +203,13 @@ class Stability(Record):
     # Nogueira's index; `reason` says why it is undefined.
     index: float | None = None
     reason: str | None = None
-    # Share of the folds that chose each feature. Features that nothing chose are left out.
+    # Share of the folds that chose each feature. Those that no selection holds are left out.
     frequency: dict[str, float] = {}
     # What each training part chose.
     folds: list[list[str]] = []
     # What `keep` put into every choice. The index leaves these out.
     forced: list[str] = []
+    alternates: list[Alternates] = []
 
 
 class Confusion(Record):
@@ -238,6 +281,10 @@ class RunResult(Warned):
     q_values: dict[str, float] = {}
     engine: str = ""
     stages: list[Selection] = []
+    features: list[FeatureRow] = []
+    worth: WorthSummary | None = None
+    # The training rows of the final model's columns, which `predict` compares new rows with.
+    profiles: dict[str, Profile] = {}
 
     primary: str | None = None
     metric_info: dict[str, MetricInfo] = {}
@@ -250,6 +297,10 @@ class RunResult(Warned):
     optimism: dict[str, float | None] = {}
     # The number of columns in each training part's model.
     fold_columns: list[int] = []
+    # With a test set, these are the folds of `internal`.
+    folds: list[FoldSummary] = []
+    internal: Internal | None = None
+    by: ByLevel | None = None
     stability: Stability = Stability()
     diagnostics: Diagnostics = Diagnostics()
     confusion: Confusion | None = None
@@ -285,5 +336,7 @@ class RunResult(Warned):
 
     @property
     def n_candidates(self) -> int:
+        if self.features:
+            return len(self.features)
         pairs = self.preprocessing.interactions if self.preprocessing else 0
         return pairs + (self.data.features if self.data else 0)

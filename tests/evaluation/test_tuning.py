@@ -108,7 +108,7 @@ def test_the_report_gives_each_parts_choice_and_the_cache_keeps_it():
     assert "chosen from 5 candidates" in page
     assert "Tuned: alpha=" in first.out
     second = featsweep(*RIDGE, "evaluation.folds=2", "metrics.names=[r2,mae]")
-    assert "3 tunings" in second.result["reused"]
+    assert "1 tuning" in second.result["reused"]
     assert second.result["tuned"] == first.result["tuned"]
 
 

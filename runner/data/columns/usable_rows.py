@@ -1,5 +1,7 @@
 """The rows that can be used, with their weights, groups, times and names."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...core.arrays import Bools, Floats, Ints
@@ -65,7 +67,10 @@ class Rows:
         return times.copy()
 
     def names(self) -> RowNames:
-        return name_rows(self.table, self.roles.index, self.numbers)
+        names = name_rows(self.table, self.roles.index, self.numbers)
+        if self.roles.groups is None:
+            return names
+        return replace(names, groups=self.column(self.roles.groups).coded.texts())
 
 
 def name_rows(table: RawTable, index: str | None, numbers: Ints) -> RowNames:

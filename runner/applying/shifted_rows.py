@@ -1,0 +1,27 @@
+"""Saying so when new rows are unlike those that the model was trained on."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from ..core.shift import Profile, warn_of_shifts
+
+
+def check_shift(profiles: Mapping[str, Profile], frame: pd.DataFrame) -> None:
+    """`frame` has floats, text spelled like levels, and datetimes."""
+    shifts = {}
+    for name in frame.columns.intersection(list(profiles)):
+        column, levels = frame[name], []
+        if column.dtype.kind == "M":
+            column = (column - pd.Timestamp(0, unit="s")).dt.total_seconds()
+        elif column.dtype.kind != "f":
+            codes, found = column.factorize()
+            column, levels = np.where(codes < 0, np.nan, codes), [*found]
+        shifts[name] = [profiles[name].shift(np.asarray(column), levels)]
+    warn_of_shifts(
+        shifts,
+        "the new rows",
+        "the run's figures may not hold for them",
+        "Check that they were measured alike, and in the same units.",
+    )

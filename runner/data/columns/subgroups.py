@@ -1,0 +1,81 @@
+"""The column that `evaluation.by` names becomes a level for each row."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ...core.arrays import Floats
+from ...core.dataset import Dataset, Subgroups
+from ...core.errors import UserError
+from ...core.names import Name, find_names
+from ..source import Column
+from .dates import DateReader, as_datetimes, holds_dates
+from .headings import find_column
+from .numbers import holds_numbers, to_numbers
+from .spelling import spell
+from .usable_rows import Rows
+
+_GAP = "(missing)"
+_MOST_LEVELS, _MOST_NUMBERS, _FEWEST_PERIODS, _BANDS = 200, 20, 3, 4
+
+
+def with_subgroups(
+    dataset: Dataset, wanted: Name, rows: Rows, test_rows: Rows | None, dates: DateReader
+) -> Dataset:
+    """The levels are those of the rows that will be scored: the test set's, if there is one."""
+    scored, roles = test_rows or rows, rows.roles
+    if test_rows and not find_names(wanted, test_rows.table.names):
+        raise UserError(f"evaluation.by: the test set has no column '{wanted}'. Add it there.")
+    name = find_column(wanted, scored.table, "evaluation.by")
+    if name in (roles.target, roles.event):
+        raise UserError(
+            f"evaluation.by: '{name}' is the target, and within its levels nothing is left to "
+            "predict. Name a centre, a period or a subgroup."
+        )
+    as_labels = name == roles.groups or name in roles.categorical
+    by_row, levels = _levels(scored.column(name), dates, as_labels=as_labels)
+    dataset = replace(dataset, subgroups=Subgroups(name, levels))
+    if dataset.test_rows:
+        return replace(dataset, test_rows=replace(dataset.test_rows, subgroups=by_row))
+    return replace(dataset, rows=replace(dataset.rows, subgroups=by_row))
+
+
+def _levels(
+    column: Column, dates: DateReader, *, as_labels: bool
+) -> tuple[NDArray[np.object_], Sequence[str]]:
+    """Each row's level, and the levels in order.
+
+    Dates are cut into periods. So are many distinct numbers into quarters, unless `as_labels`.
+    """
+    if holds_dates(column):
+        cut = _periods(dates.seconds(column))
+    elif holds_numbers(column) and not as_labels and len(column.coded.levels) > _MOST_NUMBERS:
+        cut = _bands(to_numbers(column))
+    else:
+        cut = pd.Categorical.from_codes(column.coded.codes, column.coded.levels)
+    if len(cut.categories) > _MOST_LEVELS:
+        raise UserError(
+            f"evaluation.by: '{column.name}' has {len(cut.categories):,} levels, and a table of "
+            f"figures can have {_MOST_LEVELS}. Name a coarser column."
+        )
+    levels = [*map(str, cut.categories), _GAP]
+    return np.array(levels, dtype=object)[cut.codes], levels
+
+
+def _periods(seconds: Floats) -> pd.Categorical:
+    """Years, quarters, months, weeks or days: the longest of which there are a few."""
+    for length in "YQMWD":
+        periods = pd.Categorical(as_datetimes(seconds).dt.to_period(length))
+        if len(periods.categories) >= _FEWEST_PERIODS:
+            break
+    return periods
+
+
+def _bands(numbers: Floats) -> pd.Categorical:
+    bands = pd.Categorical(pd.qcut(numbers, _BANDS, duplicates="drop")).remove_unused_categories()
+    ends = pd.Series(numbers).groupby(bands, observed=True).agg(["min", "max"]).to_numpy()
+    shown = [[spell(float(f"{each:.6g}")) for each in pair] for pair in ends]
+    return bands.rename_categories([f"{low} to {high}" for low, high in shown])

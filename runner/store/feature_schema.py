@@ -1,0 +1,41 @@
+"""The fields of result.json that explain the answer, feature by feature."""
+
+from ..core.candidates import Kind
+from .records import Record
+
+
+class FeatureRow(Record):
+    """One candidate. docs/explaining.md defines each field."""
+
+    feature: str
+    kind: Kind
+    missing: float = 0.0
+    selected: bool = False
+    # None without two training parts.
+    frequency: float | None = None
+    reason: str = ""
+    closest: str | None = None
+    association: float | None = None
+    # The primary metric's loss when the procedure may not use it. Positive is a loss.
+    worth: float | None = None
+    worth_low: float | None = None
+    worth_high: float | None = None
+    needed: bool | None = None
+    stand_ins: list[str] = []
+    shift: float | None = None
+    outside: float | None = None
+
+
+class Alternates(Record):
+    """Features that resemble one another, and that the training parts choose in turn."""
+
+    features: list[str]
+    # That of the least alike pair that links them.
+    association: float
+    # How many training parts chose at least one of them.
+    parts: int
+
+
+class WorthSummary(Record):
+    # How many comparisons the intervals' level was shared over.
+    tests: int
