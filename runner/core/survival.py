@@ -49,7 +49,7 @@ class Survival(Target):
     @property
     def is_constant(self) -> bool:
         """Whether no row is known to have outlasted another."""
-        return not RiskSets(self.values).start.any()
+        return not RiskSets(self.values).has_pairs
 
     @property
     def usual_metrics(self) -> tuple[str, ...]:
@@ -73,7 +73,7 @@ class Survival(Target):
     def residuals(self, output: Floats) -> Floats:
         """Martingale residuals."""
         sets, residuals = RiskSets(self.values), np.empty(len(self))
-        residuals[sets.order] = sets.observed - sets.evaluate(output[sets.order])[1]
+        residuals[sets.order] = sets.observed - sets.evaluate(output[sets.order]).expected
         return residuals[:, None]
 
     def summary(self) -> dict[str, Any]:

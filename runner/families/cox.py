@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ..core.arrays import Floats
+from ..core.risk_sets import RiskSets
 from ..core.survival import Survival
 from ..core.targets import Target
 from .family import Family
@@ -30,8 +31,8 @@ class Cox(Family):
     def model(self, design: Design, *, wald: bool = False, n_jobs: int = 1) -> LinearModel:
         from ..engines.cox.model import CoxModel
 
-        rows = design.rows
-        return CoxModel(design.matrix, rows.target.values, rows.weights, design.blocks, wald=wald)
+        sets = RiskSets(design.rows.target.values, design.rows.weights)
+        return CoxModel(design.matrix, sets, design.blocks, wald=wald)
 
     def fit(self, design: Design) -> CoefficientFit | None:
         from ..engines.cox.inference import fit_cox

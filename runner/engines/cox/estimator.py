@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator
 
 from ...core.arrays import Floats
 from ...core.notices import warn
+from ...core.risk_sets import RiskSets
 from ...design.blocks import Blocks
 from .model import CoxModel
 
@@ -22,12 +23,12 @@ class CoxRegression(BaseEstimator):  # type: ignore[misc]
         if values.ndim == 1:
             values = np.c_[np.abs(values), values > 0]
         self.n_features_in_ = width = matrix.shape[1]
-        model = CoxModel(matrix, values, sample_weight, Blocks(np.arange(width + 1)))
+        model = CoxModel(matrix, RiskSets(values, sample_weight), Blocks(np.arange(width + 1)))
         self.coef_ = np.zeros(width)
         if len(model.sets.events):
             model.span.add_all()
-            self.coef_[model.span.basis] = model.to_terms @ model.optimum.coefficients
-            if model.optimum.diverges:
+            self.coef_[model.span.basis] = model.coefficients
+            if model.optimum.separated:
                 warn(
                     "Diverging coefficient",
                     "a Cox model has no finite estimate, so some of its risks are near 0 or 1. "

@@ -4,25 +4,18 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...core.arrays import Bools, Floats
-from ...core.risk_sets import kaplan_meier
+from ...core.arrays import Floats
+from ...core.risk_sets import RiskSets, kaplan_meier
 from ...design.design import Design
 from ..unpenalised import CoefficientFit, between_groups, on_groups
 from .model import CoxModel
-from .newton import Optimum, information, risk_set_means
 
 
 def full_model(design: Design) -> CoxModel:
-    model = CoxModel(design.matrix, design.rows.target.values, design.rows.weights, design.blocks)
+    sets = RiskSets(design.rows.target.values, design.rows.weights)
+    model = CoxModel(design.matrix, sets, design.blocks)
     model.span.add_all()
     return model
-
-
-def infinite_terms(model: CoxModel) -> Bools:
-    """Which of the columns `span.basis` have no finite estimate."""
-    inverse = model.span.inverse
-    running = np.linalg.norm(inverse @ model.optimum.runaway_directions(), axis=1)
-    return np.asarray(running > 1e-4 * np.linalg.norm(inverse, axis=1))
 
 
 def fit_cox(design: Design) -> CoefficientFit | None:
@@ -30,25 +23,27 @@ def fit_cox(design: Design) -> CoefficientFit | None:
     if model.residual_df < 1 or not len(model.sets.events):
         return None
     found, to_terms, notes = model.optimum, model.to_terms, []
-    runaway = found.runaway_directions()
+    runaway = _runaway_directions(model)
     finite = np.linalg.qr(runaway, mode="complete")[0][:, runaway.shape[1] :]
     covariance = finite @ np.linalg.solve(finite.T @ found.information @ finite, finite.T)
-    inflation = _inflation(to_terms @ covariance @ to_terms.T, known=not found.diverges)
+    inflation = _inflation(to_terms @ covariance @ to_terms.T, known=not found.separated)
     if groups is not None:
         # Rows that are in no risk set have a score of 0, and their groups still count.
         scores = np.zeros((len(covariance), len(groups)))
-        scores[:, model.rows] = _score_residuals(found)
+        scores[:, model.rows] = _score_residuals(model)
         if len(scores):
             middle = between_groups(np.ones((1, len(groups))), scores, groups)
             covariance = covariance @ middle @ covariance
     elif weights is not None and (weights % 1).any():
-        influences = covariance @ _score_residuals(found)
+        influences = covariance @ _score_residuals(model)
         covariance = influences @ influences.T
         notes.append("As in R, weights that are not whole numbers get robust standard errors.")
-    estimates = np.where(infinite_terms(model), np.nan, to_terms @ found.coefficients)
+    inverse = model.span.inverse
+    infinite = np.linalg.norm(inverse @ runaway, axis=1) > 1e-4 * np.linalg.norm(inverse, axis=1)
+    estimates = np.where(infinite, np.nan, model.coefficients)
     fit = CoefficientFit(model.span.basis, estimates, to_terms @ covariance @ to_terms.T, inflation)
     fit.notes, fit.lack_of_fit = notes, model.lack_of_fit(model.deviance)
-    if not (found.converged or found.diverges):
+    if not (found.converged or found.separated):
         fit.notes.append("The fit did not converge, so its figures are approximate.")
     if groups is not None:
         on_groups(fit, groups)
@@ -63,16 +58,21 @@ def trend_tests(design: Design) -> list[tuple[float, int]] | None:
     """
     model = full_model(design)
     found, sets, kept = model.optimum, model.sets, model.span.basis
-    if not kept or found.diverges or len(np.unique(sets.times)) < 3:
+    if not kept or found.separated or len(np.unique(sets.times)) < 3:
         return None
     times, left = kaplan_meier(design.rows.target.values)
     clock = -left[np.searchsorted(times, sets.times)]
     clock -= clock.mean()
     # A feature's own columns must be the ones that vary, and not their orthonormal basis.
-    columns = ((design.matrix[model.rows] - model.means) / model.lengths).T[kept]
-    means = risk_set_means(sets, found.scores, columns)
+    columns = model.columns[kept]
+    _, risks, totals, _ = sets.evaluate(found.predictor[0, 0])
+    means = sets.totals(columns * risks) / totals
     score = (columns[:, sets.events] * sets.weights[sets.events] - means * sets.shares) @ clock
-    plain, mixed, timed = (information(sets, found.scores, columns, clock**n) for n in range(3))
+    plain, mixed, timed = (
+        (columns * (risks * sets.accumulated(shares / totals))) @ columns.T
+        - (means * shares) @ means.T
+        for shares in (sets.shares, sets.shares * clock, sets.shares * clock**2)
+    )
     variance = timed - mixed @ np.linalg.solve(plain, mixed)
     # Or large weights would make any trend significant.
     variance *= 1 if design.rows.weights is None else design.rows.weights.mean()
@@ -84,11 +84,21 @@ def trend_tests(design: Design) -> list[tuple[float, int]] | None:
     return tests
 
 
-def _score_residuals(fit: Optimum) -> Floats:
+def _runaway_directions(model: CoxModel) -> Floats:
+    """As columns: those in which the likelihood has flattened out, or all if it never did."""
+    curvatures, directions = np.linalg.eigh(model.optimum.information)
+    if not model.optimum.separated:
+        return directions[:, :0]
+    flat = curvatures < 1e-6 * model.sets.shares.mean()
+    return directions[:, flat] if flat.any() else directions
+
+
+def _score_residuals(model: CoxModel) -> Floats:
     """Each row's part of the gradient, as (columns, rows) (Lin and Wei, 1989)."""
-    sets = fit.sets
-    (risks, totals), means = sets.risks(fit.scores), risk_set_means(sets, fit.scores, fit.columns)
-    residuals = fit.columns * (sets.observed - fit.expected)
+    sets, columns = model.sets, model.optimum.newton.base
+    _, risks, totals, expected = sets.evaluate(model.optimum.predictor[0, 0])
+    means = sets.totals(columns * risks) / totals
+    residuals = columns * (sets.observed - expected)
     residuals += risks * sets.accumulated(means * sets.shares / totals)
     residuals[:, sets.events] -= sets.weights[sets.events] * sets.over_ties(means)
     return np.asarray(residuals)

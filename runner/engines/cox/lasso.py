@@ -15,12 +15,12 @@ class PartialLikelihood:
         self._sets = sets
 
     def evaluate(self, scores: Floats) -> tuple[float, Floats]:
-        deviance, expected = self._sets.evaluate(scores)
+        deviance, _, _, expected = self._sets.evaluate(scores)
         return deviance.item() / 2, expected - self._sets.observed
 
     def hessian(self, scores: Floats, columns: Floats, predictors: Ints) -> Floats:
         sets = self._sets
-        risks, totals = sets.risks(scores)
-        scaled = columns * np.sqrt(risks * sets.accumulated(sets.shares / totals))
+        _, risks, totals, expected = sets.evaluate(scores)
+        scaled = columns * np.sqrt(np.maximum(expected, 0))
         means = sets.totals(columns * risks) * (np.sqrt(sets.shares) / totals)
         return np.asarray(scaled @ scaled.T - means @ means.T)

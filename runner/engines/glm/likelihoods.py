@@ -5,6 +5,7 @@ A linear predictor has the shape (fits, outputs, rows), and so have residuals an
 
 from abc import ABC, abstractmethod
 from functools import cached_property
+from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
@@ -15,14 +16,23 @@ from ...core.arrays import Floats
 
 # exp() of more would overflow once it is squared or summed.
 _LARGEST = 300.0
-# `Likelihood.floor` holds for every fit whose linear predictor stays within this.
-_FURTHEST = 1e7
 # Under separation the information vanishes, so this share of its usual size is added.
 RIDGE = 1e-13
+# From here on, a weight for each pair of outputs in each row costs more than it saves.
+MANY_OUTPUTS = 6
+# A matrix times its own transpose is half the work, from this many columns on.
+_SYMMETRIC_FROM = 16
+# Rows are scaled a slab of this many cells at a time, which stays in the processor's cache.
+_SLAB_CELLS = 100_000
 
 
 class Likelihood(ABC):
     outputs = 1
+    has_intercept = True
+    # Whether the likelihood is a sum over the rows, so that each has its own curvature.
+    is_by_row = True
+    # `reach` is at most this many times the largest change in the predictor.
+    spread = 1
     # Minus twice the log-likelihood of the saturated model.
     saturated = 0.0
     # Below this deviance every row is on its own side, so scaling the fit up takes it to 0.
@@ -52,43 +62,46 @@ class Likelihood(ABC):
 
         Its shape is (fits, outputs * left columns, outputs * right columns).
         """
-        return _inner(curvature * left, right)
+        pairs = self.in_pairs(curvature)
+        if self.outputs == 1:
+            return self.weighted_inner(pairs[:, 0], left, right)
+        blocks = {
+            (a, b): self.weighted_inner(pairs[:, a, b, None], left, right)
+            for a, b in combinations_with_replacement(range(self.outputs), 2)
+        }
+        each = range(self.outputs)
+        return np.block([[blocks[min(a, b), max(a, b)] for b in each] for a in each])
+
+    def weighted_inner(self, weights: Floats, left: Floats, right: Floats) -> Floats:
+        """left W right', for weights (fits or 1, 1, rows) that share one sign."""
+        if left is not right or max(len(left), len(weights)) > 1 or left.shape[1] < _SYMMETRIC_FROM:
+            return inner(left, weights * right)
+        columns, sizes = left[0], np.abs(weights[0, 0])
+        # Under separation most rows weigh far less than the ridge that is added anyway.
+        rows = np.flatnonzero(sizes > RIDGE * self.unit / 10)
+        if len(rows) < 0.8 * len(sizes):
+            columns, sizes = columns.take(rows, axis=1), sizes[rows]
+        total, slab = np.zeros((len(columns),) * 2), max(_SLAB_CELLS // len(columns), 2000)
+        for start in range(0, len(sizes), slab):
+            scaled = columns[:, start : start + slab] * np.sqrt(sizes[start : start + slab])
+            total += scaled @ scaled.T
+        return np.asarray(total[None] * np.sign(weights.sum()))
 
     def in_pairs(self, curvature: Floats) -> Floats:
         """Each row's curvature between every two outputs: (fits, outputs, outputs, rows)."""
         return curvature[:, None]
 
-    def _shift(self, curvature: Floats, change: Floats) -> Floats:
-        """To first order, how the weighted means move with the predictor."""
-        return curvature * change
+    def reach(self, change: Floats) -> Floats:
+        """For each fit, the most by which this change of its predictor moves a mean's logarithm."""
+        return np.maximum(change.max(axis=(1, 2)), -change.min(axis=(1, 2)))
 
-    @abstractmethod
-    def _overshoot(self, residual: Floats) -> Floats:
-        """For each fit, by how much in all these residuals imply impossible means."""
+    def overshoot(self, residual: Floats, curvature: Floats, change: Floats) -> Floats:
+        """For each fit, by how much in all the means become impossible, to first order."""
+        return np.full(len(change), np.inf)
 
     def pearson(self, predictor: Floats) -> Floats:
         """Each fit's Pearson statistic, where a family has a dispersion to estimate."""
         return np.full(len(predictor), np.nan)
-
-    def floor(self, bound: Floats, residual: Floats, curvature: Floats, change: Floats) -> Floats:
-        """A deviance that each model cannot go below, known before it has converged.
-
-        Newton's step moves the predictor by `change`, and to first order the new means satisfy
-        the score equations. If they are possible means, duality says that the fit gains at most
-        their Pearson distance from the old ones twice over, which `bound` has taken off already.
-        """
-        # Only a long move can overshoot.
-        reach = np.maximum(change.max(axis=(1, 2)), -change.min(axis=(1, 2)))
-        far = np.flatnonzero(reach > (1 if self.outputs == 1 else 1 / 2))
-        overshoot = np.zeros(len(change))
-        if len(far):
-            if len(residual) > 1:
-                residual, curvature = residual[far], curvature[far]
-            moved = self._shift(curvature, change[far])
-            overshoot[far] = self._overshoot(np.subtract(residual, moved, out=moved))
-        # The ridge in Newton's step leaves the equations a little unsatisfied too.
-        error = overshoot + 10 * RIDGE * self.unit * (1 + reach)
-        return np.asarray(np.maximum(bound - 2 * _FURTHEST * error, 0))
 
 
 class BinomialLikelihood(Likelihood):
@@ -117,8 +130,9 @@ class BinomialLikelihood(Likelihood):
         deviance = 2 * (np.log(total, out=total)[:, 0] @ self.weights + beyond)
         return deviance, np.multiply(wrong, self._pull, out=wrong), curvature
 
-    def _overshoot(self, residual: Floats) -> Floats:
-        wrong = np.multiply(residual[:, 0], 1 / self._pull, out=residual[:, 0])
+    def overshoot(self, residual: Floats, curvature: Floats, change: Floats) -> Floats:
+        wrong = (residual - curvature * change)[:, 0]
+        wrong /= self._pull
         wrong -= wrong.clip(0, 1)
         return np.asarray(np.abs(wrong, out=wrong) @ self.weights)
 
@@ -129,6 +143,8 @@ class MultinomialLikelihood(Likelihood):
     A row's curvature is the matrix w (diag(p) - pp'). Only p is kept, which with many classes is
     far less to compute and to hold.
     """
+
+    spread = 2
 
     def __init__(self, target: NDArray[Any], weights: Floats | None) -> None:
         super().__init__(target, weights)
@@ -150,15 +166,18 @@ class MultinomialLikelihood(Likelihood):
         return deviance, (self._indicators[1:] - shares) * self.weights, shares
 
     def products(self, curvature: Floats, left: Floats, right: Floats) -> Floats:
+        if self.outputs < MANY_OUTPUTS:
+            return super().products(curvature, left, right)
+
         def by_class(scales: Floats, columns: Floats) -> Floats:
             scaled = scales[:, :, None] * columns[:, None]
             return scaled.reshape(len(scaled), -1, scaled.shape[-1])
 
         rooted = curvature * np.sqrt(self.weights)
         first = by_class(rooted, left)
-        result = -_inner(first, first if right is left else by_class(rooted, right))
+        result = -inner(first, first if right is left else by_class(rooted, right))
         # As a difference of two sums, a class's own block would lose its digits under separation.
-        own = _inner(by_class(self.weights * curvature * (1 - curvature), left), right)
+        own = inner(by_class(self.weights * curvature * (1 - curvature), left), right)
         shape, each = (self.outputs, left.shape[1]), np.arange(self.outputs)
         blocks = result.reshape(len(result), *shape, self.outputs, -1)
         blocks[:, each, :, each] = own.reshape(len(own), *shape, -1).swapaxes(0, 1)
@@ -168,11 +187,12 @@ class MultinomialLikelihood(Likelihood):
         identity = np.eye(self.outputs)[:, :, None]
         return (curvature * self.weights)[:, :, None] * (identity - curvature[:, None])
 
-    def _shift(self, curvature: Floats, change: Floats) -> Floats:
-        mean = (curvature * change).sum(axis=1, keepdims=True)
-        return np.asarray(self.weights * curvature * (change - mean))
+    def reach(self, change: Floats) -> Floats:
+        return np.asarray((change.max(axis=1, initial=0) - change.min(axis=1, initial=0)).max(1))
 
-    def _overshoot(self, residual: Floats) -> Floats:
+    def overshoot(self, residual: Floats, curvature: Floats, change: Floats) -> Floats:
+        mean = (curvature * change).sum(axis=1, keepdims=True)
+        residual = residual - self.weights * curvature * (change - mean)
         every_class = np.concatenate([-residual.sum(axis=1, keepdims=True), residual], axis=1)
         excess = np.maximum(every_class - self._indicators * self.weights, 0)
         return np.asarray(excess.sum(axis=(1, 2)))
@@ -204,8 +224,8 @@ class PoissonLikelihood(Likelihood):
         deviance = 2 * ((self._perfect - self.target * logs + mean)[:, 0] @ self.weights)
         return deviance, (self.target - mean) * self.weights, mean * self.weights
 
-    def _overshoot(self, residual: Floats) -> Floats:
-        return np.asarray(np.maximum(residual[:, 0] - self.target * self.weights, 0).sum(axis=1))
+    def overshoot(self, residual: Floats, curvature: Floats, change: Floats) -> Floats:
+        return np.asarray(np.maximum(-curvature * (1 + change), 0).sum(axis=(1, 2)))
 
     def pearson(self, predictor: Floats) -> Floats:
         mean = self.means(predictor[:, 0])
@@ -216,7 +236,7 @@ class PoissonLikelihood(Likelihood):
 
 
 class NegativeBinomialLikelihood(PoissonLikelihood):
-    """At a given theta. As in R, its curvature is the expected one, so `floor` does not hold."""
+    """At a given theta. As in R, its curvature is the expected one, so no floor holds."""
 
     def __init__(
         self, target: Floats, weights: Floats | None, exposure: Floats | None, theta: float
@@ -238,9 +258,10 @@ class NegativeBinomialLikelihood(PoissonLikelihood):
         return deviance[:, 0] @ self.weights, (counts - mean) * damped, mean * damped
 
 
-def _inner(left: Floats, right: Floats) -> Floats:
+def inner(left: Floats, right: Floats) -> Floats:
+    """The inner products of two sets of columns, each (fits or 1, columns, rows)."""
     if len(right) == 1 < len(left):
         # One large product is quicker than many small ones.
         product: Floats = left.reshape(-1, left.shape[-1]) @ right[0].T
-        return product.reshape(*left.shape[:2], -1)
+        return product.reshape(*left.shape[:2], right.shape[1])
     return left @ right.transpose(0, 2, 1)

@@ -19,8 +19,8 @@ from ..linear_model import TIED, Change, Changes, LinearModel, Rating, f_test, l
 from ..tails import log_p_of_chi2
 from .likelihoods import Likelihood
 from .neighbours import Larger, Neighbours, Smaller
-from .newton import Solutions, invertible
-from .optimum import Optimum, separated
+from .newton import Newton, Solutions, invertible
+from .optimum import Optimum, separated, with_constant
 from .race import race
 
 # A Wald test needs the curvature at the optimum; a deviance settles sooner.
@@ -43,14 +43,17 @@ class Glm(LinearModel):
         """`triangle` is the unweighted one of `matrix`."""
         super().__init__(triangle, blocks)
         self.likelihood, self.outputs = likelihood, likelihood.outputs
-        self._wald, self._quasi = wald, quasi
+        self._wald, self._quasi, self.intercepts = wald, quasi, int(likelihood.has_intercept)
         self._tolerance = _WALD_TOLERANCE if wald else _DEVIANCE_TOLERANCE
-        self._columns = np.subtract(matrix.T, triangle.means[:-1, None], order="C")
-        self._columns /= np.where(triangle.lengths[:-1] > 0, triangle.lengths[:-1], np.inf)[:, None]
+        # The matrix's columns, centred and of length 1, as (columns, rows).
+        self.columns = np.subtract(matrix.T, triangle.means[:-1, None], order="C")
+        self.lengths = np.where(triangle.lengths[:-1] > 0, triangle.lengths[:-1], np.inf)
+        self.columns /= self.lengths[:, None]
+        self._peaks = np.maximum(self.columns.max(axis=1), -self.columns.min(axis=1))
         self._alone: dict[int, Optimum] = {}
         # The members that were fitted last, their fit, and the moves from it that were tried.
         self._fitted: list[int] = []
-        self._optimum = self._fit(self._columns[:0], None)
+        self._optimum = self._fit(self.columns[:0], None)
         self._tried: list[Neighbours] = []
         self._guess: Floats | None = None
         self.null_deviance = max(self._optimum.deviance, 1e-300)
@@ -61,7 +64,7 @@ class Glm(LinearModel):
 
     @property
     def met_separation(self) -> bool:
-        return self._current.separated or self._met_separation
+        return self.optimum.separated or self._met_separation
 
     @property
     def all_converged(self) -> bool:
@@ -69,7 +72,7 @@ class Glm(LinearModel):
 
     @property
     def deviance(self) -> float:
-        return self._current.deviance
+        return self.optimum.deviance
 
     @property
     def exact(self) -> bool:
@@ -77,7 +80,7 @@ class Glm(LinearModel):
 
     @property
     def dispersion(self) -> float:
-        return float(self.likelihood.pearson(self._current.predictor)[0]) / max(self.residual_df, 1)
+        return float(self.likelihood.pearson(self.optimum.predictor)[0]) / max(self.residual_df, 1)
 
     def lack_of_fit(self, deviance: float | Floats) -> Any:
         return deviance + self.likelihood.saturated
@@ -88,18 +91,31 @@ class Glm(LinearModel):
     def _by_itself(self, feature: int) -> Optimum:
         if feature not in self._alone:
             block = self.span.blocks.of(feature)
-            _, sizes, rows = np.linalg.svd(self._columns[block], full_matrices=False)
+            _, sizes, rows = np.linalg.svd(self.columns[block], full_matrices=False)
             self._alone[feature] = self._fit(rows[sizes > ALIASED], None)
         return self._alone[feature]
 
     def add(self, feature: int) -> int:
         self._floors.clear()
-        self._prepare_for(feature)
+        if trial := self._end_trials(feature):
+            self._guess = trial[0].predictors(trial[1])[0]
         return super().add(feature)
 
     def drop(self, feature: int) -> None:
-        self._prepare_for(feature)
+        span, trial = self.span, self._end_trials(feature)
+        before = span.work[: span.rank].copy()
         super().drop(feature)
+        if not trial:
+            return
+        models, at = trial
+        if self._wald or not (models.is_fitted(at.item()) and models.now.converged):
+            self._guess = models.predictors(at)[0]
+            return
+        found = models.now.narrowed(span.orthonormal(before.T), models.coefficients(at)[0])
+        if isinstance(found, Optimum):
+            self._fitted, self._optimum = list(span.members), found
+        else:
+            self._guess = found
 
     def additions(self, features: Ints, test: bool) -> Changes:
         changes = self._fit_additions(self._larger(features))
@@ -109,6 +125,22 @@ class Glm(LinearModel):
         models = self._smaller(features)
         models.fit_all(models.movable)
         return self._test_removals(models) if test else Changes(models.ranks, models.floors)
+
+    def predictors_after(self, features: Ints, other: Floats, *, adding: bool) -> Floats:
+        """The predictor of other rows after each move; NaN where a term is aliased or diverges.
+
+        `other` is to those rows what `columns` is to the model's own.
+        """
+        models = self._larger(features) if adding else self._smaller(features)
+        base = with_constant(self.likelihood, self.span.orthonormal(other), self.n_rows)
+        elsewhere, movable = Newton(self.likelihood, base, 0), models.movable
+        found = np.full((len(features), self.outputs, other.shape[1]), np.nan)
+        is_whole = models.ranks == self.span.blocks.widths[features]
+        for batch in models.batches(movable[is_whole[movable]]):
+            fits = models.fit(batch)
+            found[batch] = elsewhere.predictor(fits.coefficients, models.extra(batch, other))
+            found[batch[separated(self.likelihood, fits)]] = np.nan
+        return found
 
     def finalists(self, features: Ints, adding: bool, rating: Rating | None) -> list[Change]:
         changes, offered = (self._best_additions if adding else self._best_removals)(
@@ -153,11 +185,13 @@ class Glm(LinearModel):
         return self._test_removals(models), offered
 
     def _larger(self, features: Ints) -> Larger:
-        self._tried.append(models := Larger(self._current, features, self.span, self._columns))
+        self._tried.append(
+            models := Larger(self.optimum, features, self.span, self.columns, self._peaks)
+        )
         return models
 
     def _smaller(self, features: Ints) -> Smaller:
-        self._tried.append(models := Smaller(self._current, features, self.span))
+        self._tried.append(models := Smaller(self.optimum, features, self.span))
         earlier = [self._floors.get(feature, 0.0) for feature in features.tolist()]
         np.maximum(models.floors, earlier, out=models.floors)
         return models
@@ -166,7 +200,7 @@ class Glm(LinearModel):
         ranks = models.ranks
         wald, pearson = np.full(len(ranks), np.nan), np.zeros(len(ranks))
         for batch in models.batches(models.movable):
-            fits = models.fit(batch)
+            fits = models.fit(batch, wald=self._by_wald)
             if self._by_wald:
                 wald[batch] = self._wald_of_last(fits, ranks[batch[0]])
             if self._quasi:
@@ -192,29 +226,30 @@ class Glm(LinearModel):
     @property
     def _by_wald(self) -> bool:
         # Under separation a Wald statistic falls to 0 for the very strongest predictors.
-        return self._wald and not self._current.separated
+        return self._wald and not self.optimum.separated
 
     @property
-    def _current(self) -> Optimum:
+    def optimum(self) -> Optimum:
+        """The fit of the members."""
         # Compared, not invalidated, since callers may also fill the span directly.
         if self._fitted != self.span.members:
-            basis = self.span.inverse.T @ self._columns[self.span.basis]
+            basis = self.span.orthonormal(self.columns)
             self._fitted, self._optimum = list(self.span.members), self._fit(basis, self._guess)
             self._met_separation |= self._optimum.separated
-            self._converged &= self._optimum.converged
+            self._converged &= self._optimum.converged or self._optimum.ran_off
         return self._optimum
 
     def _fit(self, basis: Floats, guess: Floats | None) -> Optimum:
         return Optimum(self.likelihood, basis, guess, self._tolerance)
 
-    def _prepare_for(self, feature: int) -> None:
-        """Start the next fit from where the trial of this feature's move ended."""
-        trials = (models.predictor_after(feature) for models in self._tried)
-        self._guess = next(
-            (each for each in trials if each is not None), self._optimum.predictor[0]
-        )
+    def _end_trials(self, feature: int) -> tuple[Neighbours, Ints] | None:
+        """Forget the moves that were tried, but for this feature's, where the next fit starts."""
+        trials = ((models, models.position(feature)) for models in self._tried)
+        trial = next((each for each in trials if len(each[1])), None)
+        self._guess = None if self._optimum.ran_off else self._optimum.predictor[0]
         self._converged = self.all_converged
         self._tried.clear()
+        return trial
 
     def _weakest_spare(self, models: Smaller) -> Ints:
         """Under complete separation, the weakest feature that it does not need, if there is one.
@@ -238,7 +273,7 @@ class Glm(LinearModel):
         estimate = fits.coefficients.reshape(n_fits, -1)[:, own, None]
         covariance = np.linalg.inv(invertible(fits.information, self.likelihood.unit))
         precision = np.linalg.solve(covariance[:, own[:, None], own], estimate)
-        failing = separated(self.likelihood, fits.deviance, fits.information)
+        failing = separated(self.likelihood, fits)
         return np.where(failing, np.nan, (estimate * precision).sum(axis=(1, 2)))
 
     def _chi2(self, gain: Floats, ranks: Ints) -> tuple[Floats, Floats]:

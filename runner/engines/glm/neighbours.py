@@ -9,10 +9,13 @@ import numpy as np
 
 from ...core.arrays import Bools, Floats, Ints
 from ..least_squares.column_space import ColumnSpace
-from .newton import Settled, Solutions
+from .likelihoods import MANY_OUTPUTS
+from .newton import Borrowed, Settled, Solutions
 from .optimum import Optimum, Outlook, limiting, null_start
 
 _NO_CHANGE = 1e-8
+# One large product gives the outlook of this many models far sooner than several small ones.
+_TOGETHER = 256
 
 
 class Neighbours(ABC):
@@ -30,23 +33,33 @@ class Neighbours(ABC):
         # The score statistic of each addition, or the Wald statistic of each removal.
         self.statistics = np.zeros(len(features))
         self._coefficients: dict[int, Floats] = {}
-        for batch in self.batches(self.movable):
-            outlook = self._outlook(batch)
+        self._borders: dict[int, Floats] = {}
+        self._converged: set[int] = set()
+        for batch, outlook in self._outlooks():
             self.floors[batch], self.statistics[batch] = outlook.floor, outlook.statistic
             self._coefficients.update(zip(batch.tolist(), outlook.coefficients, strict=True))
+            self._borders.update(zip(batch.tolist(), outlook.border, strict=True))
 
     @property
     def guesses(self) -> Floats:
         return (self.now.deviance + self._direction * self.statistics).clip(min=self.floors)
 
-    def batches(self, positions: Ints) -> Iterator[Ints]:
-        ranks = self.ranks[positions]
+    def batches(self, positions: Ints, size: int | None = None) -> Iterator[Ints]:
+        ranks, size = self.ranks[positions], size or self.batch_size
         for rank in sorted(set(ranks.tolist())):
             alike = positions[ranks == rank]
-            yield from (alike[part] for part in self.now.newton.batches(len(alike)))
+            yield from (alike[start : start + size] for start in range(0, len(alike), size))
 
-    def fit(self, batch: Ints, settled: Settled | None = None) -> Solutions:
-        """Raise the floors of models of one rank to their deviances, unless `settled` first."""
+    def sharpen(self, positions: Ints) -> None:
+        """Raise the floors of models that are still unfitted, at a pass over the rows for each."""
+        for batch in self.batches(positions):
+            self.floors[batch] = np.maximum(self.floors[batch], self._sharper(batch))
+
+    def fit(self, batch: Ints, settled: Settled | None = None, *, wald: bool = False) -> Solutions:
+        """Raise the floors of models of one rank to their deviances, unless `settled` first.
+
+        With `wald`, each fit ends on its own information.
+        """
         likelihood = self.now.newton.likelihood
         stopped = np.zeros(len(batch), dtype=bool)
 
@@ -57,7 +70,10 @@ class Neighbours(ABC):
                 stopped[at] |= settled(batch[at], deviance, floors)
             return stopped[at]
 
-        fits = self._fit(batch, np.array([self._coefficients[at] for at in batch.tolist()]), enough)
+        borders = np.array([self._borders[at] for at in batch.tolist()])
+        borrowed = None if wald else self.now.lent(borders, self.statistics[batch])
+        fits = self._fit(batch, self.coefficients(batch), enough, borrowed)
+        self._converged.update(batch[fits.converged].tolist())
         self._coefficients.update(zip(batch.tolist(), fits.coefficients, strict=True))
         deviance = limiting(likelihood, fits.deviance)
         # Under separation many moves change nothing, and rounding must not decide among them.
@@ -66,38 +82,54 @@ class Neighbours(ABC):
         )
         unfinished = stopped & ~fits.converged & (deviance > 0)
         self.floors[batch] = np.where(unfinished, fits.floor, deviance)
-        self.all_converged &= bool((fits.converged | stopped).all())
+        self.all_converged &= bool((fits.converged | fits.ran_off | stopped).all())
         return fits
 
     def fit_all(self, positions: Ints) -> None:
         for batch in self.batches(positions):
             self.fit(batch)
 
-    def predictor_after(self, feature: int) -> Floats | None:
-        """The linear predictor after a feature's move, as far as it has been fitted."""
-        at = self.movable[self.features[self.movable] == feature]
-        return self.predictors(at)[0] if len(at) else None
+    def position(self, feature: int) -> Ints:
+        """Where a feature's move is among these, if it is possible."""
+        return self.movable[self.features[self.movable] == feature]
+
+    def is_fitted(self, position: int) -> bool:
+        return position in self._converged
+
+    def coefficients(self, batch: Ints) -> Floats:
+        """As far as these models have been fitted."""
+        return np.array([self._coefficients[at] for at in batch.tolist()])
 
     def predictors(self, batch: Ints) -> Floats:
-        coefficients = np.array([self._coefficients[at] for at in batch.tolist()])
-        return self.now.newton.predictor(coefficients, self._extra(batch))
+        return self.now.newton.predictor(self.coefficients(batch), self.extra(batch))
 
-    def _extra(self, batch: Ints) -> Floats | None:
+    def extra(self, batch: Ints, columns: Floats | None = None) -> Floats | None:
+        """Well-conditioned columns for what each model adds: (models, columns, rows).
+
+        With `columns`, those of other rows, which take the same steps as the model's own.
+        """
         return None
 
     @abstractmethod
-    def _outlook(self, batch: Ints) -> Outlook: ...
+    def _outlooks(self) -> Iterator[tuple[Ints, Outlook]]: ...
 
     @abstractmethod
-    def _fit(self, batch: Ints, guess: Floats, settled: Settled) -> Solutions: ...
+    def _sharper(self, batch: Ints) -> Floats: ...
+
+    @abstractmethod
+    def _fit(
+        self, batch: Ints, guess: Floats, settled: Settled, borrowed: Borrowed | None
+    ) -> Solutions: ...
 
 
 class Larger(Neighbours):
     _direction = -1
 
-    def __init__(self, now: Optimum, features: Ints, span: ColumnSpace, columns: Floats) -> None:
-        """`columns` is the (columns, rows) table that `span` stands for."""
-        self._span, self._columns = span, columns
+    def __init__(
+        self, now: Optimum, features: Ints, span: ColumnSpace, columns: Floats, peaks: Floats
+    ) -> None:
+        """`span` stands for the table `columns`, whose rows have the largest sizes `peaks`."""
+        self._span, self._columns, self._peaks = span, columns, peaks
         ranks = span.additions(features)[0]
         inside = span.work[: span.rank]
         shares = np.einsum("ij,ij->j", inside, inside)[span.blocks.starts[features]]
@@ -106,30 +138,52 @@ class Larger(Neighbours):
         residual_df = columns.shape[1] - span.rank - 1
         super().__init__(now, features, ranks, (ranks > 0) & (ranks < residual_df))
 
-    def _outlook(self, batch: Ints) -> Outlook:
-        return self.now.with_columns(self._extra(batch))
-
-    def _fit(self, batch: Ints, guess: Floats, settled: Settled) -> Solutions:
-        now = self.now
-        return now.newton.fit(
-            now.coefficients, extra=self._extra(batch), guess=guess, settled=settled
-        )
-
-    def _extra(self, batch: Ints) -> Floats:
-        """Well-conditioned columns for each feature: (features, columns, rows)."""
+    def extra(self, batch: Ints, columns: Floats | None = None) -> Floats:
         span, features = self._span, self.features[batch]
-        if self.ranks[batch[0]] > 1:
-            return np.array([self._orthonormal(feature) for feature in features])
-        extra = self._columns[span.blocks.starts[features], None]
-        for at in self._awkward[batch].nonzero()[0]:
-            extra[at] = self._orthonormal(features[at])
+        table = self._columns if columns is None else columns
+        extra = np.empty((len(batch), self.ranks[batch[0]], table.shape[1]))
+        if extra.shape[1] == 1:
+            table.take(span.blocks.starts[features], axis=0, out=extra[:, 0], mode="clip")
+        if len(awkward := self._awkward[batch].nonzero()[0]):
+            base = self.now.newton.base
+            basis = base[len(base) - span.rank :] if columns is None else span.orthonormal(columns)
+            for at in awkward:
+                # What the feature has outside the model, made orthonormal.
+                _, own, r = span.new_directions(features[at])
+                extra[at] = np.linalg.inv(r.T) @ (
+                    table[own] - span.work[: span.rank, own].T @ basis
+                )
         return extra
 
-    def _orthonormal(self, feature: int) -> Floats:
-        """What a feature has outside the model."""
-        _, columns, r = self._span.new_directions(feature)
-        inside = self._span.work[: self._span.rank, columns].T @ self.now.newton.base[1:]
-        return np.linalg.inv(r.T) @ (self._columns[columns] - inside)
+    def _outlooks(self) -> Iterator[tuple[Ints, Outlook]]:
+        now, starts = self.now, self._span.blocks.starts[self.features]
+        rest, is_few = self.movable, now.newton.likelihood.outputs < MANY_OUTPUTS
+        for batch in self.batches(
+            rest[~self._awkward[rest]], max(_TOGETHER * is_few, self.batch_size)
+        ):
+            first, last = starts[batch].min(), starts[batch].max()
+            # Copying the columns out would cost more than a look at those between them.
+            if last - first < 2 * len(batch):
+                own = slice(first, last + 1)
+                outlook = now.with_columns(self._columns[own, None], self._peaks[own, None])
+                yield batch, Outlook(*(part[starts[batch] - first] for part in outlook))
+                rest = np.setdiff1d(rest, batch, assume_unique=True)
+        for batch in self.batches(rest):
+            extra = self.extra(batch)
+            yield batch, now.with_columns(extra, np.abs(extra).max(axis=2))
+
+    def _sharper(self, batch: Ints) -> Floats:
+        return self.now.floors_with(
+            self.extra(batch), self.coefficients(batch), self.statistics[batch]
+        )
+
+    def _fit(
+        self, batch: Ints, guess: Floats, settled: Settled, borrowed: Borrowed | None
+    ) -> Solutions:
+        now, extra = self.now, self.extra(batch)
+        return now.newton.fit(
+            now.coefficients, extra=extra, guess=guess, settled=settled, borrowed=borrowed
+        )
 
 
 class Smaller(Neighbours):
@@ -141,14 +195,24 @@ class Smaller(Neighbours):
         super().__init__(now, features, ranks, ranks > 0)
         np.maximum(self.floors, now.deviance, out=self.floors)
 
-    def _outlook(self, batch: Ints) -> Outlook:
-        return self.now.without(self._directions(batch))
+    def _outlooks(self) -> Iterator[tuple[Ints, Outlook]]:
+        # Under separation an outlook tries its steps on the rows.
+        for batch in self.batches(self.movable, None if self.now.separated else _TOGETHER):
+            yield batch, self.now.without(self._directions(batch))
 
-    def _fit(self, batch: Ints, guess: Floats, settled: Settled) -> Solutions:
+    def _sharper(self, batch: Ints) -> Floats:
+        return self.now.floors_without(self._directions(batch))
+
+    def _fit(
+        self, batch: Ints, guess: Floats, settled: Settled, borrowed: Borrowed | None
+    ) -> Solutions:
         newton, frozen = self.now.newton, self._directions(batch)
-        return newton.fit(null_start(newton), frozen=frozen, guess=guess, settled=settled)
+        return newton.fit(
+            null_start(newton), frozen=frozen, guess=guess, settled=settled, borrowed=borrowed
+        )
 
     def _directions(self, batch: Ints) -> Floats:
         own = np.array([self._own[at] for at in batch.tolist()])
-        # The first coordinate is the intercept's.
-        return np.concatenate([np.zeros((*own.shape[:2], 1)), own], axis=2)
+        # Any intercept has the first coordinate.
+        intercept = np.zeros((*own.shape[:2], self.now.newton.width - own.shape[2]))
+        return np.concatenate([intercept, own], axis=2)

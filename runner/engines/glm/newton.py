@@ -1,7 +1,8 @@
 """Newton's method on many generalised linear models at once.
 
 The models share their `base` columns. Each either has extra columns of its own, or is held at
-zero along some directions of the base.
+zero along some directions of the base. Models near a fitted one may borrow its information, so that
+a step is two passes over the columns and no product of them.
 """
 
 from __future__ import annotations
@@ -15,7 +16,8 @@ import numpy as np
 from scipy.linalg import lapack
 
 from ...core.arrays import Bools, Floats, Ints
-from .likelihoods import RIDGE, Likelihood
+from . import bounds
+from .likelihoods import MANY_OUTPUTS, RIDGE, Likelihood
 
 _MAX_ITERATIONS = 100
 _MOST_HALVINGS = 60
@@ -27,9 +29,13 @@ _LONG_STEP, _PLATEAU_TOLERANCE = 0.05, 1e-10
 # A batch's work arrays should stay in the processor's cache.
 _BATCH_CELLS = 40_000
 _MOST_PRODUCT_CELLS = 8_000_000
-_SYMMETRIC_FROM, _CHOLESKY_FROM = 16, 48
-# From here on, a weight for each pair of outputs in each row costs more than it saves.
-_MANY_OUTPUTS = 6
+_CHOLESKY_FROM = 48
+# Information is borrowed from no further than this reach, and while gains shrink this fast.
+_NEAR, _SHRINKING = 12, 1 / 10
+# A fit that Newton's method could improve by less than this is the optimum.
+SETTLED = 1e-13
+# A fit has run off once this many of its steps went beyond what can be computed.
+_MOST_OVERFLOWS = 5
 
 # Given some fits' positions, deviances and floors, says which of them need not go on.
 Settled = Callable[[Ints, Floats, Floats], Bools]
@@ -48,13 +54,23 @@ class Solutions:
     # The length of the last step. It stays large if the estimates run off to infinity.
     last_step: Floats
     converged: Bools
+    # Whether the estimates were still growing where the likelihood could no longer be computed.
+    ran_off: Bools
 
     @staticmethod
     def like(coefficients: Floats) -> Solutions:
         n_fits, size = len(coefficients), coefficients[0].size
         deviance, floor, last_step = np.zeros((3, n_fits))
-        information, converged = np.zeros((n_fits, size, size)), np.zeros(n_fits, dtype=bool)
-        return Solutions(coefficients.copy(), deviance, floor, information, last_step, converged)
+        information, flags = np.zeros((n_fits, size, size)), np.zeros((2, n_fits), dtype=bool)
+        return Solutions(coefficients.copy(), deviance, floor, information, last_step, *flags)
+
+
+class Borrowed(NamedTuple):
+    """Each fit's information at one nearby predictor, and the size of the step from there."""
+
+    predictor: Floats
+    information: Floats
+    statistic: Floats
 
 
 class _Point(NamedTuple):
@@ -71,24 +87,33 @@ class _Point(NamedTuple):
 
 
 class Newton:
-    def __init__(self, likelihood: Likelihood, base: Floats, tolerance: float) -> None:
-        """`base` is (columns, rows). A fit stops when it can gain less than `tolerance`."""
-        self.likelihood = likelihood
-        self.base = base
+    def __init__(
+        self, likelihood: Likelihood, base: Floats, tolerance: float, axes: Floats | None = None
+    ) -> None:
+        """`base` is (columns, rows). A fit stops when it can gain less than `tolerance`.
+
+        With `axes`, the base is `axes @ base`, which is formed only if it has to be.
+        """
+        self.likelihood, self.stored, self.axes = likelihood, base, axes
         self._tolerance = tolerance * likelihood.unit
         self._on_plateau = _PLATEAU_TOLERANCE * likelihood.unit
-        width, n_rows = base.shape
-        cells = likelihood.outputs**2 * max(n_rows, width**2 // 8)
-        self.batch_size = max(_BATCH_CELLS // cells, 4 if likelihood.outputs < _MANY_OUTPUTS else 1)
+        self.width, self.n_rows = len(base if axes is None else axes), base.shape[1]
+        cells = likelihood.outputs**2 * max(self.n_rows, self.width**2 // 8)
+        self.batch_size = max(_BATCH_CELLS // cells, 4 if likelihood.outputs < MANY_OUTPUTS else 1)
+
+    @cached_property
+    def base(self) -> Floats:
+        return self.stored if self.axes is None else self.axes @ self.stored
 
     def batches(self, n_fits: int) -> Iterator[slice]:
         size = self.batch_size
         return (slice(start, start + size) for start in range(0, n_fits, size))
 
     def predictor(self, coefficients: Floats, extra: Floats | None = None) -> Floats:
-        width = len(self.base)
-        shared = np.dot(coefficients[:, :, :width].reshape(-1, width), self.base)
-        result: Floats = shared.reshape(*coefficients.shape[:2], -1)
+        (n_fits, outputs, _), width = coefficients.shape, self.width
+        shared = coefficients[:, :, :width].reshape(n_fits * outputs, width)
+        shared = np.dot(shared if self.axes is None else shared @ self.axes, self.stored)
+        result: Floats = shared.reshape(n_fits, outputs, self.n_rows)
         if extra is not None:
             own = coefficients[:, :, width:]
             result += own * extra if extra.shape[1] == 1 else own @ extra
@@ -103,38 +128,58 @@ class Newton:
         penalty: Floats | None = None,
         guess: Floats | None = None,
         settled: Settled | None = None,
+        borrowed: Borrowed | None = None,
     ) -> Solutions:
         """Fit from `start`: an (outputs, base columns) array.
 
         `extra` is (fits, columns, rows). `frozen` is (fits, directions, base columns): orthonormal
         or empty ones that stay zero. `penalty` is the P of a ridge term b'Pb on the deviance.
         `guess` gives coefficients to move towards first. `settled` can end unpenalised fits early.
+        With `borrowed` and a guess, the information that is returned may be the borrowed one.
         """
-        at = self._first_point(start, extra, frozen, penalty)
-        if guess is not None:
-            step = _held_at_zero(guess, frozen) - at.coefficients
-            at = self._descend(at, step, self.predictor(step, extra), penalty)
-        if frozen is not None and self.likelihood.outputs > 1:
-            frozen = np.asarray(np.kron(np.eye(self.likelihood.outputs), frozen))
+        likelihood, at = self.likelihood, None
+        if borrowed is not None and guess is not None:
+            near = _held_at_zero(guess, frozen)
+            predictor = self.predictor(near, extra)
+            if (reach := likelihood.reach(predictor - borrowed.predictor)).max() < _NEAR:
+                at = self._point(near, predictor, penalty)
+                information, last_gain = borrowed.information, borrowed.statistic
+        if at is None or np.isinf(at.deviance).any():
+            at, borrowed = self._first_point(start, extra, frozen, penalty), None
+            if guess is not None:
+                step = _held_at_zero(guess, frozen) - at.coefficients
+                at = self._descend(at, step, self.predictor(step, extra), penalty)[0]
+            last_gain = np.full(len(at.coefficients), np.inf)
+        if frozen is not None and likelihood.outputs > 1:
+            frozen = np.asarray(np.kron(np.eye(likelihood.outputs), frozen))
         fits = Solutions.like(at.coefficients)
         active: Ints = np.arange(len(at.coefficients))
-        last_gain = np.full(len(active), np.inf)
+        overflows = np.zeros(len(active), dtype=np.intp)
         for iteration in range(1, _MAX_ITERATIONS + 1):
-            gradient, information = self.derivatives(at.residual, at.curvature, extra)
+            gradient, drift = self.score(at.residual, extra), np.ones(len(active))
+            if borrowed is None:
+                information = self.information(at.curvature, extra)
+            else:
+                drift = bounds.drift(reach)
             if penalty is not None:
                 gradient -= at.coefficients.reshape(gradient.shape) @ penalty
                 information += penalty
             step, gain = self._solve(information, gradient, frozen)
             length, step = np.sqrt(np.vecdot(step, step)), step.reshape(at.coefficients.shape)
-            change = self.predictor(step, extra)
-
-            done = close = gain < np.where(length < _LONG_STEP, self._tolerance, self._on_plateau)
+            close = gain * drift < np.where(length < _LONG_STEP, self._tolerance, self._on_plateau)
+            if borrowed is not None:
+                # Gains now shrink by a steady factor, and the next one must be negligible.
+                close &= gain**2 <= SETTLED * likelihood.unit * np.maximum(last_gain, gain)
             # The last step is taken unchecked: its error is far below the tolerance.
-            reached, bound = at.deviance - gain * close, at.deviance - 2 * gain
+            reached, done = (
+                at.deviance - gain * close,
+                close | (overflows[active] > _MOST_OVERFLOWS),
+            )
+            change = at.predictor if done.all() else self.predictor(step, extra)
             # A floor costs several passes over the rows, so first ask if the best one would do.
-            if settled is not None and (settled(active, reached, bound) & ~close).any():
-                fits.floor[active] = self.likelihood.floor(bound, at.residual, at.curvature, change)
-                done = close | settled(active, reached, fits.floor[active])
+            if settled is not None and (settled(active, reached, at.deviance - gain) & ~done).any():
+                fits.floor[active] = bounds.after_step(likelihood, *at[2:], gain, change, drift)
+                done |= settled(active, reached, fits.floor[active])
             if done.any() or iteration == _MAX_ITERATIONS:
                 fits.coefficients[active] = at.coefficients + step * close[:, None, None]
                 fits.deviance[active], fits.information[active] = reached, information
@@ -143,13 +188,19 @@ class Newton:
                     break
                 rest = ~done
                 at, active, step, change = at.take(rest), active[rest], step[rest], change[rest]
-                gain, last_gain = gain[rest], last_gain[rest]
+                gain, last_gain, information = gain[rest], last_gain[rest], information[rest]
                 extra = None if extra is None else extra[rest]
                 frozen = None if frozen is None else frozen[rest]
-
-            if penalty is None and (slow := gain > last_gain / 10).any():
+            slow = gain > last_gain * _SHRINKING
+            if borrowed is None and penalty is None and slow.any():
                 self._stretch(at, step, change, slow & (gain > 100 * self._on_plateau))
-            at, last_gain = self._descend(at, step, change, penalty), gain
+            (at, overflowed), last_gain = self._descend(at, step, change, penalty), gain
+            overflows[active] += overflowed
+            if borrowed is not None:
+                reach = likelihood.reach(at.predictor - borrowed.predictor)
+                if slow.any():
+                    borrowed, last_gain = None, np.full(len(active), np.inf)
+        fits.ran_off[:] = (overflows > _MOST_OVERFLOWS) & ~fits.converged
         return fits
 
     def _first_point(
@@ -158,8 +209,8 @@ class Newton:
         if extra is None:
             coefficients = _held_at_zero(start[None], frozen)
             return self._point(coefficients, self.predictor(coefficients), penalty)
-        coefficients = np.zeros((len(extra), len(start), len(self.base) + extra.shape[1]))
-        coefficients[:, :, : len(self.base)] = start
+        coefficients = np.zeros((len(extra), len(start), self.width + extra.shape[1]))
+        coefficients[:, :, : self.width] = start
         return self._point(coefficients, self.predictor(start[None]), penalty)
 
     def _point(self, coefficients: Floats, predictor: Floats, penalty: Floats | None) -> _Point:
@@ -169,22 +220,29 @@ class Newton:
             deviance += (flat @ penalty * flat).sum(axis=1)
         return _Point(coefficients, predictor, deviance, residual, curvature)
 
-    def _descend(self, at: _Point, step: Floats, change: Floats, penalty: Floats | None) -> _Point:
-        """Take each step, halved until it does no harm. `change` is its effect on the predictor."""
+    def _descend(
+        self, at: _Point, step: Floats, change: Floats, penalty: Floats | None
+    ) -> tuple[_Point, Bools]:
+        """Take each step, halved until it does no harm, and say whether it overflowed at first.
+
+        `change` is its effect on the predictor.
+        """
         # Where the likelihood is flat, a step of any size may look harmless.
         longest = _LONGEST_MOVE * change.shape[2] ** 0.5
-        if np.abs(step).max() > longest:
+        if np.abs(step).max(initial=0) > longest:
             allowed = longest + np.abs(at.coefficients).max(axis=(1, 2), keepdims=True)
             share = allowed / np.maximum(np.abs(step).max(axis=(1, 2), keepdims=True), allowed)
             step, change = step * share, change * share
         limit = at.deviance + 1e-12 * np.abs(at.deviance) + self._on_plateau
+        overflowed = np.zeros(len(step), dtype=bool)
         for _ in range(_MOST_HALVINGS):
             trial = self._point(at.coefficients + step, at.predictor + change, penalty)
+            overflowed |= np.isinf(trial.deviance)
             if (harmless := trial.deviance <= limit).all():
                 break
             step[~harmless] /= 2
             change[~harmless] /= 2
-        return trial
+        return trial, overflowed
 
     def _stretch(self, at: _Point, step: Floats, change: Floats, which: Bools) -> None:
         """Under separation the log-odds crawl by 1 a step, so try some steps at greater lengths."""
@@ -197,52 +255,46 @@ class Newton:
     def derivatives(
         self, residual: Floats, curvature: Floats, extra: Floats | None = None
     ) -> tuple[Floats, Floats]:
-        """Each fit's score and information."""
-        outputs, (width, n_rows) = residual.shape[1], self.base.shape
-        n_fits = len(residual if extra is None else extra)
-        if outputs >= _MANY_OUTPUTS or n_fits == 1:
+        return self.score(residual, extra), self.information(curvature, extra)
+
+    def score(self, residual: Floats, extra: Floats | None = None) -> Floats:
+        shared = residual.reshape(-1, self.n_rows) @ self.stored.T
+        shared = shared if self.axes is None else shared @ self.axes.T
+        score = shared.reshape(*residual.shape[:2], self.width)
+        if extra is not None:
+            score = np.broadcast_to(score, (len(extra), *score.shape[1:]))
+            score = np.concatenate([score, residual @ extra.mT], axis=2)
+        return np.asarray(score.reshape(len(score), score[0].size))
+
+    def information(self, curvature: Floats, extra: Floats | None = None) -> Floats:
+        outputs, width, n_rows = self.likelihood.outputs, self.width, self.n_rows
+        n_fits = len(curvature if extra is None else extra)
+        if outputs >= MANY_OUTPUTS or n_fits == 1 or not self.likelihood.is_by_row:
             columns = np.broadcast_to(self.base, (n_fits, width, n_rows))
             columns = columns if extra is None else np.concatenate([columns, extra], axis=1)
-            gradient = (residual @ columns.transpose(0, 2, 1)).reshape(n_fits, -1)
-            if outputs == 1:
-                return gradient, self._gram(columns[0], curvature[0, 0])[None]
-            return gradient, self.likelihood.products(curvature, columns, columns)
+            return self.likelihood.products(curvature, columns, columns)
         total = width if extra is None else width + extra.shape[1]
-        gradient, pairs = np.empty((n_fits, outputs, total)), self.likelihood.in_pairs(curvature)
-        shared = residual.reshape(-1, n_rows) @ self.base.T
-        gradient[:, :, :width] = shared.reshape(-1, outputs, width)
+        pairs = self.likelihood.in_pairs(curvature)
         blocks = np.empty((n_fits, outputs, outputs, total, total))
         grams = self._grams(pairs.reshape(-1, n_rows))
         blocks[..., :width, :width] = grams.reshape(-1, outputs, outputs, width, width)
         if extra is not None:
-            gradient[:, :, width:] = residual @ extra.transpose(0, 2, 1)
             weighted = pairs[:, :, :, None] * extra[:, None, None]
             cross = (weighted.reshape(-1, n_rows) @ self.base.T).reshape(*weighted.shape[:-1], -1)
             blocks[..., width:, :width] = cross
             blocks[..., :width, width:] = cross.swapaxes(-1, -2)
             blocks[..., width:, width:] = weighted @ extra.transpose(0, 2, 1)[:, None, None]
-        information = blocks.transpose(0, 1, 3, 2, 4).reshape(n_fits, outputs * total, -1)
-        return gradient.reshape(n_fits, -1), information
+        return blocks.transpose(0, 1, 3, 2, 4).reshape(n_fits, outputs * total, -1)
 
     def _grams(self, weights: Floats) -> Floats:
         """base W base' for each row of weights."""
-        width = len(self.base)
+        width, base = self.width, self.base[None]
         if len(weights) < max(3, width // 3) or self.base.size * width > 2 * _MOST_PRODUCT_CELLS:
-            return np.array([self._gram(self.base, each) for each in weights])
+            return np.vstack(
+                [self.likelihood.weighted_inner(w[None, None], base, base) for w in weights]
+            )
         products, place = self._products
         return np.asarray((weights @ products.T)[:, place])
-
-    def _gram(self, columns: Floats, weights: Floats) -> Floats:
-        if len(columns) < _SYMMETRIC_FROM:
-            return (columns * weights) @ columns.T
-        # Under separation most rows weigh far less than the ridge that is added anyway.
-        sizes = np.abs(weights)
-        rows = np.flatnonzero(sizes > RIDGE * self.likelihood.unit / 10)
-        if len(rows) < 0.8 * len(weights):
-            columns, sizes = columns.take(rows, axis=1), sizes[rows]
-        # The weights share one sign, and a matrix times its own transpose is half the work.
-        scaled = columns * np.sqrt(sizes)
-        return np.asarray(scaled @ scaled.T * np.sign(weights.sum()))
 
     @cached_property
     def _products(self) -> tuple[Floats, Ints]:
@@ -274,8 +326,8 @@ class Newton:
 
 def invertible(information: Floats, unit: float) -> Floats:
     size, result = information.shape[-1], information.copy()
-    diagonal = result.reshape(-1, size * size)[:, :: size + 1]
-    diagonal += RIDGE * (unit + diagonal.sum(axis=1, keepdims=True) / size)
+    diagonal = np.einsum("...ii->...i", result)
+    diagonal += RIDGE * (unit + diagonal.sum(axis=-1, keepdims=True) / max(size, 1))
     return result
 
 

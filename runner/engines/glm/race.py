@@ -18,7 +18,9 @@ def race(models: Neighbours, rating: Rating) -> None:
     """Fit until the best model's floor is its deviance, and every other floor is worse."""
     best, waiting = np.inf, models.movable
     if len(set(models.ranks[waiting].tolist())) == 1:
-        rating = _deviance
+        # Among models of one rank, every test and criterion agrees with the deviance.
+        def rating(deviance: Floats, ranks: Ints) -> Floats:
+            return deviance - models.now.deviance
 
     def beaten(floors: Floats, at: Ints) -> Bools:
         return rating(floors, models.ranks[at]) > best + _CLOSE * (abs(best) + _CLOSE)
@@ -31,6 +33,7 @@ def race(models: Neighbours, rating: Rating) -> None:
 
     promise = rating(models.guesses[waiting], models.ranks[waiting])
     waiting = waiting[np.argsort(promise, kind="stable")]
+    is_sharp = False
     while len(waiting):
         alike = models.ranks[waiting] == models.ranks[waiting[0]]
         if best == np.inf:
@@ -41,8 +44,7 @@ def race(models: Neighbours, rating: Rating) -> None:
         models.fit(waiting[heat], settled)
         waiting = np.delete(waiting, heat)
         waiting = waiting[~beaten(models.floors[waiting], waiting)]
-
-
-def _deviance(deviance: Floats, ranks: Ints) -> Floats:
-    """Among models of one rank, every test and criterion agrees with it."""
-    return deviance
+        if not is_sharp:
+            # Only those that the first, free floors leave in are worth better ones.
+            models.sharpen(waiting)
+            waiting, is_sharp = waiting[~beaten(models.floors[waiting], waiting)], True

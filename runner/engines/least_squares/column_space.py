@@ -49,6 +49,10 @@ class ColumnSpace:
         residual = self.work[self.rank :, -1]
         return float(residual @ residual)
 
+    def orthonormal(self, columns: Floats) -> Floats:
+        """The model's orthonormal basis, from a (columns, rows) table that `factor` stands for."""
+        return np.asarray(self.inverse.T @ columns[self.basis])
+
     def copy(self) -> ColumnSpace:
         twin = copy.copy(self)
         twin.work, twin._inverse = self.work.copy(), self._inverse.copy()
@@ -149,7 +153,11 @@ class ColumnSpace:
         rows = [row for row in self._row_of[own.start : own.stop].tolist() if row >= 0]
         if not rows:
             return np.empty((self.rank, 0))
-        directions = lapack.dorgqr(*lapack.dgeqrf(self.inverse[rows].T)[:2])[0]
+        if len(rows) == 1:
+            row = self._inverse[rows[0], : self.rank]
+            directions = row[:, None] / blas.dnrm2(row)
+        else:
+            directions = lapack.dorgqr(*lapack.dgeqrf(self.inverse[rows].T)[:2])[0]
         others = [column for column in self._aliased if column not in own]
         if (
             others

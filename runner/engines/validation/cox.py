@@ -6,6 +6,7 @@ import numpy as np
 
 from ...core.arrays import Floats, Ints, Subset
 from ...core.dataset import Sample
+from ...core.risk_sets import RiskSets
 from ...design.blocks import Blocks
 from ...models.learner import Learner
 from ..cox.model import CoxModel
@@ -23,13 +24,15 @@ class CoxFold:
     ) -> None:
         self._learner, self._rows, self._blocks = learner, rows, blocks
         self._training, self._held = training, held
-        self._model = CoxModel(training, rows.target.values, rows.relative_weights, blocks)
+        sets = RiskSets(rows.target.values, rows.relative_weights)
+        self._model = CoxModel(training, sets, blocks)
         self._columns = ((held - training.mean(axis=0)) / self._model.lengths).T
 
     def single(self, subset: Subset) -> Floats:
         if not self._move_to(subset):
             return self._refit(subset)
-        return self._rows.target.predicted(self._model.scores_of(self._columns))
+        scores = self._model.optimum.coefficients[0] @ self._model.span.orthonormal(self._columns)
+        return self._rows.target.predicted(scores)
 
     def added(self, base: Subset, features: Ints) -> Floats:
         subsets = [tuple(sorted((*base, each))) for each in features.tolist()]
@@ -42,7 +45,7 @@ class CoxFold:
     def _after(self, base: Subset, features: Ints, subsets: list[Subset], adding: bool) -> Floats:
         scores = np.full((len(features), len(self._held)), np.nan)
         if self._move_to(base):
-            scores = self._model.scores_after(features, self._columns, adding=adding)
+            scores = self._model.predictors_after(features, self._columns, adding=adding)[:, 0]
         for at in np.flatnonzero(np.isnan(scores[:, 0])).tolist():
             scores[at] = self._refit(subsets[at])
         return self._rows.target.predicted(scores)
@@ -55,7 +58,7 @@ class CoxFold:
         for feature in sorted({*subset} - members):
             model.add(feature)
         is_independent = model.span.rank == len(self._blocks.columns(subset))
-        return is_independent and not model.optimum.diverges
+        return is_independent and not model.optimum.separated
 
     def _refit(self, subset: Subset) -> Floats:
         columns = self._blocks.columns(subset)

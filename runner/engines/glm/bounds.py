@@ -1,0 +1,80 @@
+"""Floors under the deviance of a model that has not been fitted to the end.
+
+They come from duality. Moving the fitted means to first order along Newton's step satisfies the
+model's score equations. If the moved means are possible ones, no fit gains more deviance than twice
+their Kullback-Leibler divergence from the present means.
+
+The step's `reach` is the largest share by which it moves any mean. If the step was made with the
+curvature of an earlier fit, `drift` is the largest factor by which any mean has changed since.
+"""
+
+import numpy as np
+from scipy.special import xlog1py
+
+from ...core.arrays import Floats
+from .likelihoods import RIDGE, Likelihood
+
+# The floors hold for every fit whose linear predictor stays within this.
+_FURTHEST = 1e7
+# Below this reach the formulas would lose their digits, and a larger one is always safe.
+_SHORTEST = 1e-4
+
+
+def drift(reach: Floats) -> Floats:
+    """The drift after a move of this reach."""
+    return np.exp(np.minimum(reach, 100))
+
+
+def after_step(
+    likelihood: Likelihood,
+    deviance: Floats,
+    residual: Floats,
+    curvature: Floats,
+    gain: Floats,
+    change: Floats,
+    drift: Floats,
+) -> Floats:
+    """The best floor for a step with this effect on the predictor."""
+    reach = likelihood.reach(change)
+    floors = after_gain(likelihood, deviance, gain, reach, drift)
+    if len(far := np.flatnonzero((reach > 1) & (drift == 1))):
+        own = far if len(residual) > 1 else slice(None)
+        bound = (deviance - 2 * gain)[far]
+        floors[far] = checked(likelihood, bound, residual[own], curvature[own], change[far])
+    return floors
+
+
+def after_gain(
+    likelihood: Likelihood, deviance: Floats | float, gain: Floats, reach: Floats, drift: Floats
+) -> Floats:
+    """The floor where Newton's step promises this gain. It is 0 if the step reaches too far."""
+    share = np.clip(drift * reach, _SHORTEST, 1)
+    most = 2 * (xlog1py(1 - share, -share) + share) / share**2 * drift * gain
+    return _allowing_for_ridge(likelihood, np.where(drift * reach <= 1, deviance - most, 0), reach)
+
+
+def after_loss(
+    likelihood: Likelihood, deviance: float, wald: Floats, reach: Floats, drift: Floats
+) -> Floats:
+    """The floor of an optimum's model without some columns, which have this Wald statistic."""
+    share = np.maximum(reach, _SHORTEST)
+    least = 2 * (np.expm1(-share) + share) / share**2 * wald / drift
+    return _allowing_for_ridge(likelihood, deviance + least, reach)
+
+
+def checked(
+    likelihood: Likelihood, bound: Floats, residual: Floats, curvature: Floats, change: Floats
+) -> Floats:
+    """The floor for a long step, whose means are checked row by row.
+
+    `bound` has allowed for twice their Pearson distance, which is never below the divergence.
+    """
+    overshoot = likelihood.overshoot(residual, curvature, change)
+    return _allowing_for_ridge(
+        likelihood, bound - 2 * _FURTHEST * overshoot, likelihood.reach(change)
+    )
+
+
+def _allowing_for_ridge(likelihood: Likelihood, floor: Floats, reach: Floats) -> Floats:
+    """The ridge in Newton's step leaves the score equations a little unsatisfied."""
+    return np.maximum(floor - 20 * _FURTHEST * RIDGE * likelihood.unit * (1 + reach), 0)
