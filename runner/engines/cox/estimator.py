@@ -23,7 +23,9 @@ class CoxRegression(BaseEstimator):  # type: ignore[misc]
         if values.ndim == 1:
             values = np.c_[np.abs(values), values > 0]
         self.n_features_in_ = width = matrix.shape[1]
-        model = CoxModel(matrix, RiskSets(values, sample_weight), Blocks(np.arange(width + 1)))
+        model = CoxModel(
+            matrix, RiskSets(values, sample_weight), Blocks(np.arange(width + 1)), precise=True
+        )
         self.coef_ = np.zeros(width)
         if len(model.sets.events):
             model.span.add_all()

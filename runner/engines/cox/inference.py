@@ -13,7 +13,7 @@ from .model import CoxModel
 
 def full_model(design: Design) -> CoxModel:
     sets = RiskSets(design.rows.target.values, design.rows.weights)
-    model = CoxModel(design.matrix, sets, design.blocks)
+    model = CoxModel(design.matrix, sets, design.blocks, precise=True)
     model.span.add_all()
     return model
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core.arrays import Floats
 from ...core.risk_sets import RiskSets
-from ..glm.likelihoods import Likelihood, inner
+from ..glm.likelihoods import Likelihood, inner, slabs
 
 
 class CoxLikelihood(Likelihood):
@@ -37,10 +37,12 @@ class CoxLikelihood(Likelihood):
     def products(self, curvature: Floats, left: Floats, right: Floats) -> Floats:
         (risks, expected, totals), sets = self._parts(curvature), self.sets
         # The columns' means over each event's risk set, weighted by risk.
-        means = sets.totals(right * risks)
-        means /= totals
+        means = np.empty((len(right), right.shape[1], len(sets.events)))
+        for part in slabs(right.shape[1], right[:, :1].size):
+            np.divide(sets.totals(right[:, part] * risks), totals, out=means[:, part])
         if left is right:
-            return inner(left * expected, left) - inner(means * sets.shares, means)
+            between = self.weighted_inner(sets.shares[None, None], means, means)
+            return self.weighted_inner(expected, left, left) - between
         pulled = sets.accumulated(means * (sets.shares / totals))
         return inner(left, right * expected - risks * pulled)
 

@@ -17,12 +17,22 @@ from .likelihood import CoxLikelihood
 class CoxModel(Glm):
     likelihood: CoxLikelihood
 
-    def __init__(self, matrix: Floats, sets: RiskSets, blocks: Blocks, *, wald: bool = False):
+    def __init__(
+        self,
+        matrix: Floats,
+        sets: RiskSets,
+        blocks: Blocks,
+        *,
+        wald: bool = False,
+        precise: bool = False,
+    ) -> None:
         # Rows that are in no risk set say nothing, and could hide an alias.
         self.rows, self.sets = sets.informative()
         matrix = _within(matrix[self.rows], self.sets.linked)
         triangle = triangulate(matrix, np.arange(len(matrix), dtype=float))
-        super().__init__(matrix, triangle, blocks, CoxLikelihood(self.sets), wald=wald)
+        super().__init__(
+            matrix, triangle, blocks, CoxLikelihood(self.sets), wald=wald, precise=precise
+        )
 
     @property
     def sample_size(self) -> int:

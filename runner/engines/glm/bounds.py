@@ -18,6 +18,8 @@ from .likelihoods import RIDGE, Likelihood
 _FURTHEST = 1e7
 # Below this reach the formulas would lose their digits, and a larger one is always safe.
 _SHORTEST = 1e-4
+# Beyond this reach, a look at each row gives a much higher floor.
+_LONG = 0.5
 
 
 def drift(reach: Floats) -> Floats:
@@ -37,10 +39,11 @@ def after_step(
     """The best floor for a step with this effect on the predictor."""
     reach = likelihood.reach(change)
     floors = after_gain(likelihood, deviance, gain, reach, drift)
-    if len(far := np.flatnonzero((reach > 1) & (drift == 1))):
+    if len(far := np.flatnonzero((reach > _LONG) & (drift == 1) & likelihood.is_by_row)):
         own = far if len(residual) > 1 else slice(None)
-        bound = (deviance - 2 * gain)[far]
-        floors[far] = checked(likelihood, bound, residual[own], curvature[own], change[far])
+        bound = (deviance - gain)[far]
+        moved = residual[own], curvature[own], change[far], reach[far]
+        floors[far] = np.maximum(floors[far], checked(likelihood, bound, *moved))
     return floors
 
 
@@ -63,16 +66,24 @@ def after_loss(
 
 
 def checked(
-    likelihood: Likelihood, bound: Floats, residual: Floats, curvature: Floats, change: Floats
+    likelihood: Likelihood,
+    bound: Floats,
+    residual: Floats,
+    curvature: Floats,
+    change: Floats,
+    reach: Floats,
 ) -> Floats:
     """The floor for a long step, whose means are checked row by row.
 
-    `bound` has allowed for twice their Pearson distance, which is never below the divergence.
+    `bound` has allowed for their Pearson distance. Twice the divergence exceeds that only where a
+    mean falls, and then by at most the fall times the square of its share of the mean.
     """
-    overshoot = likelihood.overshoot(residual, curvature, change)
-    return _allowing_for_ridge(
-        likelihood, bound - 2 * _FURTHEST * overshoot, likelihood.reach(change)
-    )
+    falls, means = likelihood.losses(residual, curvature, change)
+    possible = np.minimum(falls, means)
+    overshoot = np.subtract(falls, possible, out=falls).sum(axis=(1, 2))
+    shares = possible / np.maximum(means, 1e-300)
+    excess = np.vecdot(possible, np.square(shares, out=shares)).sum(axis=1)
+    return _allowing_for_ridge(likelihood, bound - excess - 2 * _FURTHEST * overshoot, reach)
 
 
 def _allowing_for_ridge(likelihood: Likelihood, floor: Floats, reach: Floats) -> Floats:

@@ -4,6 +4,7 @@ A linear predictor has the shape (fits, outputs, rows), and so have residuals an
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import combinations_with_replacement
 from typing import Any
@@ -22,8 +23,7 @@ RIDGE = 1e-13
 MANY_OUTPUTS = 6
 # A matrix times its own transpose is half the work, from this many columns on.
 _SYMMETRIC_FROM = 16
-# Rows are scaled a slab of this many cells at a time, which stays in the processor's cache.
-_SLAB_CELLS = 100_000
+_SLAB_CELLS = 50_000
 
 
 class Likelihood(ABC):
@@ -72,6 +72,15 @@ class Likelihood(ABC):
         each = range(self.outputs)
         return np.block([[blocks[min(a, b), max(a, b)] for b in each] for a in each])
 
+    def own_products(self, curvature: Floats, columns: Floats) -> Floats:
+        """The information within each of many sets of columns, all at one curvature."""
+        parts = (columns[part] for part in slabs(len(columns), columns[0].size))
+        if columns.shape[1] > 1 or self.outputs >= MANY_OUTPUTS or not self.is_by_row:
+            return np.concatenate([self.products(curvature, part, part) for part in parts])
+        pairs = self.in_pairs(curvature).reshape(self.outputs**2, -1)
+        found = [np.square(part[:, 0]) @ pairs.T for part in parts]
+        return np.concatenate(found).reshape(-1, self.outputs, self.outputs)
+
     def weighted_inner(self, weights: Floats, left: Floats, right: Floats) -> Floats:
         """left W right', for weights (fits or 1, 1, rows) that share one sign."""
         if left is not right or max(len(left), len(weights)) > 1 or left.shape[1] < _SYMMETRIC_FROM:
@@ -81,9 +90,9 @@ class Likelihood(ABC):
         rows = np.flatnonzero(sizes > RIDGE * self.unit / 10)
         if len(rows) < 0.8 * len(sizes):
             columns, sizes = columns.take(rows, axis=1), sizes[rows]
-        total, slab = np.zeros((len(columns),) * 2), max(_SLAB_CELLS // len(columns), 2000)
-        for start in range(0, len(sizes), slab):
-            scaled = columns[:, start : start + slab] * np.sqrt(sizes[start : start + slab])
+        total = np.zeros((len(columns),) * 2)
+        for part in slabs(len(sizes), min(len(columns), 32)):
+            scaled = columns[:, part] * np.sqrt(sizes[part])
             total += scaled @ scaled.T
         return np.asarray(total[None] * np.sign(weights.sum()))
 
@@ -95,9 +104,12 @@ class Likelihood(ABC):
         """For each fit, the most by which this change of its predictor moves a mean's logarithm."""
         return np.maximum(change.max(axis=(1, 2)), -change.min(axis=(1, 2)))
 
-    def overshoot(self, residual: Floats, curvature: Floats, change: Floats) -> Floats:
-        """For each fit, by how much in all the means become impossible, to first order."""
-        return np.full(len(change), np.inf)
+    def losses(self, residual: Floats, curvature: Floats, change: Floats) -> tuple[Floats, Floats]:
+        """To first order, how much each weighted mean falls by this change, and what it was.
+
+        A likelihood that is a sum over the rows gives this, to raise the floors of long steps.
+        """
+        raise NotImplementedError
 
     def pearson(self, predictor: Floats) -> Floats:
         """Each fit's Pearson statistic, where a family has a dispersion to estimate."""
@@ -130,11 +142,11 @@ class BinomialLikelihood(Likelihood):
         deviance = 2 * (np.log(total, out=total)[:, 0] @ self.weights + beyond)
         return deviance, np.multiply(wrong, self._pull, out=wrong), curvature
 
-    def overshoot(self, residual: Floats, curvature: Floats, change: Floats) -> Floats:
-        wrong = (residual - curvature * change)[:, 0]
-        wrong /= self._pull
-        wrong -= wrong.clip(0, 1)
-        return np.asarray(np.abs(wrong, out=wrong) @ self.weights)
+    def losses(self, residual: Floats, curvature: Floats, change: Floats) -> tuple[Floats, Floats]:
+        # One of a row's two classes loses what the other gains.
+        moved, wrong = curvature * change, np.abs(residual)
+        towards_own = moved * self._miss < 0
+        return np.abs(moved, out=moved), np.where(towards_own, wrong, self.weights - wrong)
 
 
 class MultinomialLikelihood(Likelihood):
@@ -157,13 +169,18 @@ class MultinomialLikelihood(Likelihood):
         return np.asarray(np.log(totals[1:] / totals[0]))
 
     def evaluate(self, predictor: Floats) -> tuple[Floats, Floats, Floats]:
-        top = np.maximum(predictor.max(axis=1), 0)
-        odds = np.exp(predictor - top[:, None])
-        total = odds.sum(axis=1) + np.exp(-top)
-        shares = odds / total[:, None]
-        own = (predictor * self._indicators[1:]).sum(axis=1)
-        deviance = 2 * ((np.log(total) + top - own) @ self.weights)
-        return deviance, (self._indicators[1:] - shares) * self.weights, shares
+        own = np.einsum("fcr,cr->fr", predictor, self._indicators[1:])
+        top: Floats | float = 0.0
+        if predictor.max(initial=0) > _LARGEST:
+            top = predictor.max(axis=1, initial=0)
+            predictor = predictor - top[:, None]
+        shares = np.exp(predictor)
+        total = shares.sum(axis=1)
+        total += np.exp(-top)
+        shares /= total[:, None]
+        deviance = 2 * ((np.log(total, out=total) - (own - top)) @ self.weights)
+        residual = self._indicators[1:] - shares
+        return deviance, residual * self.weights if self._weighted else residual, shares
 
     def products(self, curvature: Floats, left: Floats, right: Floats) -> Floats:
         if self.outputs < MANY_OUTPUTS:
@@ -190,12 +207,15 @@ class MultinomialLikelihood(Likelihood):
     def reach(self, change: Floats) -> Floats:
         return np.asarray((change.max(axis=1, initial=0) - change.min(axis=1, initial=0)).max(1))
 
-    def overshoot(self, residual: Floats, curvature: Floats, change: Floats) -> Floats:
-        mean = (curvature * change).sum(axis=1, keepdims=True)
-        residual = residual - self.weights * curvature * (change - mean)
-        every_class = np.concatenate([-residual.sum(axis=1, keepdims=True), residual], axis=1)
-        excess = np.maximum(every_class - self._indicators * self.weights, 0)
-        return np.asarray(excess.sum(axis=(1, 2)))
+    def losses(self, residual: Floats, curvature: Floats, change: Floats) -> tuple[Floats, Floats]:
+        mean, rest = (
+            np.einsum("...cr,...cr->...r", curvature, change)[:, None],
+            curvature * self.weights,
+        )
+        first = self._indicators[0] * self.weights + residual.sum(axis=1, keepdims=True)
+        means, falls = np.hstack([first, rest]), np.hstack([mean, mean - change])
+        falls *= means
+        return np.maximum(falls, 0, out=falls), means
 
 
 class PoissonLikelihood(Likelihood):
@@ -224,8 +244,8 @@ class PoissonLikelihood(Likelihood):
         deviance = 2 * ((self._perfect - self.target * logs + mean)[:, 0] @ self.weights)
         return deviance, (self.target - mean) * self.weights, mean * self.weights
 
-    def overshoot(self, residual: Floats, curvature: Floats, change: Floats) -> Floats:
-        return np.asarray(np.maximum(-curvature * (1 + change), 0).sum(axis=(1, 2)))
+    def losses(self, residual: Floats, curvature: Floats, change: Floats) -> tuple[Floats, Floats]:
+        return curvature * np.maximum(-change, 0), curvature
 
     def pearson(self, predictor: Floats) -> Floats:
         mean = self.means(predictor[:, 0])
@@ -258,10 +278,18 @@ class NegativeBinomialLikelihood(PoissonLikelihood):
         return deviance[:, 0] @ self.weights, (counts - mean) * damped, mean * damped
 
 
+def slabs(count: int, cells: int) -> Iterator[slice]:
+    """Parts of so many things of so many cells each, which stay in the processor's cache."""
+    size = max(_SLAB_CELLS // max(cells, 1), 1)
+    return (slice(start, start + size) for start in range(0, count, size))
+
+
 def inner(left: Floats, right: Floats) -> Floats:
     """The inner products of two sets of columns, each (fits or 1, columns, rows)."""
     if len(right) == 1 < len(left):
         # One large product is quicker than many small ones.
-        product: Floats = left.reshape(-1, left.shape[-1]) @ right[0].T
+        flat = left.reshape(-1, left.shape[-1])
+        parts = slabs(flat.shape[1], 25)
+        product: Floats = sum(right[0, :, part] @ flat[:, part].T for part in parts).T
         return product.reshape(*left.shape[:2], right.shape[1])
     return left @ right.transpose(0, 2, 1)

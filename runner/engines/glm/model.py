@@ -24,7 +24,8 @@ from .optimum import Optimum, separated, with_constant
 from .race import race
 
 # A Wald test needs the curvature at the optimum; a deviance settles sooner.
-_WALD_TOLERANCE, _DEVIANCE_TOLERANCE = 1e-13, 1e-6
+# A deviance grows with the rows, and so, up to a point, may its tolerance.
+_PRECISE, _DEVIANCE_TOLERANCES, _TOLERANCE_A_ROW = 1e-13, (1e-6, 1e-4), 2e-9
 
 
 class Glm(LinearModel):
@@ -39,12 +40,15 @@ class Glm(LinearModel):
         *,
         wald: bool = False,
         quasi: bool = False,
+        precise: bool = False,
     ) -> None:
-        """`triangle` is the unweighted one of `matrix`."""
+        """`triangle` is the unweighted one of `matrix`. `precise` is for using the coefficients."""
         super().__init__(triangle, blocks)
         self.likelihood, self.outputs = likelihood, likelihood.outputs
         self._wald, self._quasi, self.intercepts = wald, quasi, int(likelihood.has_intercept)
-        self._tolerance = _WALD_TOLERANCE if wald else _DEVIANCE_TOLERANCE
+        self._tolerance = float(np.clip(_TOLERANCE_A_ROW * self.n_rows, *_DEVIANCE_TOLERANCES))
+        if wald or precise:
+            self._tolerance = _PRECISE
         # The matrix's columns, centred and of length 1, as (columns, rows).
         self.columns = np.subtract(matrix.T, triangle.means[:-1, None], order="C")
         self.lengths = np.where(triangle.lengths[:-1] > 0, triangle.lengths[:-1], np.inf)
@@ -108,14 +112,12 @@ class Glm(LinearModel):
         if not trial:
             return
         models, at = trial
-        if self._wald or not (models.is_fitted(at.item()) and models.now.converged):
+        now, deviance, reach = models.now, models.floors[at].item(), models.reaches[at].item()
+        if self._wald or np.isnan(reach) or deviance == 0 or now.separated or not now.converged:
             self._guess = models.predictors(at)[0]
-            return
-        found = models.now.narrowed(span.orthonormal(before.T), models.coefficients(at)[0])
-        if isinstance(found, Optimum):
-            self._fitted, self._optimum = list(span.members), found
         else:
-            self._guess = found
+            axes, coefficients = span.orthonormal(before.T), models.coefficients(at)[0]
+            self._moved_to(now.narrowed(axes, coefficients, deviance, reach))
 
     def additions(self, features: Ints, test: bool) -> Changes:
         changes = self._fit_additions(self._larger(features))
@@ -151,7 +153,10 @@ class Glm(LinearModel):
         figures, origin = changes.deviance, self.deviance
         if changes.statistic is not None:
             figures, origin = -changes.statistic if adding else changes.statistic, 0.0
-        best = lowest_of_each_rank(changes.rank[offered], figures[offered], origin, last=not adding)
+        # The last step of a fit leaves this much doubt about its deviance.
+        doubt = self._tolerance**1.5 * (1 if self._quasi else self.likelihood.unit)
+        ranks, figures = changes.rank[offered], figures[offered]
+        best = lowest_of_each_rank(ranks, figures, origin, last=not adding, doubt=doubt)
         return [changes.one(at) for at in offered[best].tolist()]
 
     def _best_additions(self, features: Ints, rating: Rating | None) -> tuple[Changes, Ints]:
@@ -233,11 +238,13 @@ class Glm(LinearModel):
         """The fit of the members."""
         # Compared, not invalidated, since callers may also fill the span directly.
         if self._fitted != self.span.members:
-            basis = self.span.orthonormal(self.columns)
-            self._fitted, self._optimum = list(self.span.members), self._fit(basis, self._guess)
-            self._met_separation |= self._optimum.separated
-            self._converged &= self._optimum.converged or self._optimum.ran_off
+            self._moved_to(self._fit(self.span.orthonormal(self.columns), self._guess))
         return self._optimum
+
+    def _moved_to(self, optimum: Optimum) -> None:
+        self._fitted, self._optimum = list(self.span.members), optimum
+        self._met_separation |= optimum.separated
+        self._converged &= optimum.converged or optimum.ran_off
 
     def _fit(self, basis: Floats, guess: Floats | None) -> Optimum:
         return Optimum(self.likelihood, basis, guess, self._tolerance)
@@ -246,7 +253,8 @@ class Glm(LinearModel):
         """Forget the moves that were tried, but for this feature's, where the next fit starts."""
         trials = ((models, models.position(feature)) for models in self._tried)
         trial = next((each for each in trials if len(each[1])), None)
-        self._guess = None if self._optimum.ran_off else self._optimum.predictor[0]
+        is_near = trial is None and self._fitted and not self._optimum.ran_off
+        self._guess = self._optimum.predictor[0] if is_near else None
         self._converged = self.all_converged
         self._tried.clear()
         return trial

@@ -34,7 +34,8 @@ class Neighbours(ABC):
         self.statistics = np.zeros(len(features))
         self._coefficients: dict[int, Floats] = {}
         self._borders: dict[int, Floats] = {}
-        self._converged: set[int] = set()
+        # Each converged fit's `Solutions.reach`, and NaN for the others.
+        self.reaches = np.full(len(features), np.nan)
         for batch, outlook in self._outlooks():
             self.floors[batch], self.statistics[batch] = outlook.floor, outlook.statistic
             self._coefficients.update(zip(batch.tolist(), outlook.coefficients, strict=True))
@@ -73,7 +74,7 @@ class Neighbours(ABC):
         borders = np.array([self._borders[at] for at in batch.tolist()])
         borrowed = None if wald else self.now.lent(borders, self.statistics[batch])
         fits = self._fit(batch, self.coefficients(batch), enough, borrowed)
-        self._converged.update(batch[fits.converged].tolist())
+        self.reaches[batch] = np.where(fits.converged, fits.reach, np.nan)
         self._coefficients.update(zip(batch.tolist(), fits.coefficients, strict=True))
         deviance = limiting(likelihood, fits.deviance)
         # Under separation many moves change nothing, and rounding must not decide among them.
@@ -92,9 +93,6 @@ class Neighbours(ABC):
     def position(self, feature: int) -> Ints:
         """Where a feature's move is among these, if it is possible."""
         return self.movable[self.features[self.movable] == feature]
-
-    def is_fitted(self, position: int) -> bool:
-        return position in self._converged
 
     def coefficients(self, batch: Ints) -> Floats:
         """As far as these models have been fitted."""
@@ -190,7 +188,7 @@ class Smaller(Neighbours):
     _direction = +1
 
     def __init__(self, now: Optimum, features: Ints, span: ColumnSpace) -> None:
-        self._own = [span.own_directions(feature).T for feature in features.tolist()]
+        self._own = span.each_own_directions(features)
         ranks = np.array([len(each) for each in self._own], dtype=np.intp)
         super().__init__(now, features, ranks, ranks > 0)
         np.maximum(self.floors, now.deviance, out=self.floors)

@@ -31,9 +31,10 @@ _BATCH_CELLS = 40_000
 _MOST_PRODUCT_CELLS = 8_000_000
 _CHOLESKY_FROM = 48
 # Information is borrowed from no further than this reach, and while gains shrink this fast.
-_NEAR, _SHRINKING = 12, 1 / 10
-# A fit that Newton's method could improve by less than this is the optimum.
-SETTLED = 1e-13
+# On a fit's own information, gains that shrink more slowly hint at separation.
+_NEAR, _CRAWLING = 12, 1 / 10
+# A single fit's own information costs less than a batch's, so it is taken sooner.
+_SHRINKING = 1 / 100
 # A fit has run off once this many of its steps went beyond what can be computed.
 _MOST_OVERFLOWS = 5
 
@@ -53,6 +54,8 @@ class Solutions:
     information: Floats
     # The length of the last step. It stays large if the estimates run off to infinity.
     last_step: Floats
+    # How far a fit has moved from where its borrowed information was measured, or infinity.
+    reach: Floats
     converged: Bools
     # Whether the estimates were still growing where the likelihood could no longer be computed.
     ran_off: Bools
@@ -60,9 +63,11 @@ class Solutions:
     @staticmethod
     def like(coefficients: Floats) -> Solutions:
         n_fits, size = len(coefficients), coefficients[0].size
-        deviance, floor, last_step = np.zeros((3, n_fits))
+        deviance, floor, *lengths = np.zeros((4, n_fits))
         information, flags = np.zeros((n_fits, size, size)), np.zeros((2, n_fits), dtype=bool)
-        return Solutions(coefficients.copy(), deviance, floor, information, last_step, *flags)
+        return Solutions(
+            coefficients.copy(), deviance, floor, information, lengths[0], lengths[1], *flags
+        )
 
 
 class Borrowed(NamedTuple):
@@ -73,7 +78,7 @@ class Borrowed(NamedTuple):
     statistic: Floats
 
 
-class _Point(NamedTuple):
+class Point(NamedTuple):
     """Where the fits stand. Those with extra columns start together, on one shared predictor."""
 
     coefficients: Floats
@@ -82,8 +87,8 @@ class _Point(NamedTuple):
     residual: Floats
     curvature: Floats
 
-    def take(self, fits: Bools) -> _Point:
-        return _Point(*(part[fits] if len(part) == len(fits) else part for part in self))
+    def take(self, fits: Bools) -> Point:
+        return Point(*(part[fits] if len(part) == len(fits) else part for part in self))
 
 
 class Newton:
@@ -96,6 +101,8 @@ class Newton:
         """
         self.likelihood, self.stored, self.axes = likelihood, base, axes
         self._tolerance = tolerance * likelihood.unit
+        # What a fit may have left to gain after its last step, which doubles the digits.
+        self.left_over = max(tolerance**2 / 2, 1e-13) * likelihood.unit
         self._on_plateau = _PLATEAU_TOLERANCE * likelihood.unit
         self.width, self.n_rows = len(base if axes is None else axes), base.shape[1]
         cells = likelihood.outputs**2 * max(self.n_rows, self.width**2 // 8)
@@ -142,7 +149,7 @@ class Newton:
             near = _held_at_zero(guess, frozen)
             predictor = self.predictor(near, extra)
             if (reach := likelihood.reach(predictor - borrowed.predictor)).max() < _NEAR:
-                at = self._point(near, predictor, penalty)
+                at = self.point(near, predictor, penalty)
                 information, last_gain = borrowed.information, borrowed.statistic
         if at is None or np.isinf(at.deviance).any():
             at, borrowed = self._first_point(start, extra, frozen, penalty), None
@@ -169,7 +176,7 @@ class Newton:
             close = gain * drift < np.where(length < _LONG_STEP, self._tolerance, self._on_plateau)
             if borrowed is not None:
                 # Gains now shrink by a steady factor, and the next one must be negligible.
-                close &= gain**2 <= SETTLED * likelihood.unit * np.maximum(last_gain, gain)
+                close &= gain**2 <= self.left_over * np.maximum(last_gain, gain)
             # The last step is taken unchecked: its error is far below the tolerance.
             reached, done = (
                 at.deviance - gain * close,
@@ -184,6 +191,7 @@ class Newton:
                 fits.coefficients[active] = at.coefficients + step * close[:, None, None]
                 fits.deviance[active], fits.information[active] = reached, information
                 fits.last_step[active], fits.converged[active] = length, close
+                fits.reach[active] = np.inf if borrowed is None else reach
                 if done.all():
                     break
                 rest = ~done
@@ -191,7 +199,9 @@ class Newton:
                 gain, last_gain, information = gain[rest], last_gain[rest], information[rest]
                 extra = None if extra is None else extra[rest]
                 frozen = None if frozen is None else frozen[rest]
-            slow = gain > last_gain * _SHRINKING
+            slow = gain > last_gain * (
+                _SHRINKING if borrowed is not None and len(gain) == 1 else _CRAWLING
+            )
             if borrowed is None and penalty is None and slow.any():
                 self._stretch(at, step, change, slow & (gain > 100 * self._on_plateau))
             (at, overflowed), last_gain = self._descend(at, step, change, penalty), gain
@@ -205,24 +215,26 @@ class Newton:
 
     def _first_point(
         self, start: Floats, extra: Floats | None, frozen: Floats | None, penalty: Floats | None
-    ) -> _Point:
+    ) -> Point:
         if extra is None:
             coefficients = _held_at_zero(start[None], frozen)
-            return self._point(coefficients, self.predictor(coefficients), penalty)
+            return self.point(coefficients, self.predictor(coefficients), penalty)
         coefficients = np.zeros((len(extra), len(start), self.width + extra.shape[1]))
         coefficients[:, :, : self.width] = start
-        return self._point(coefficients, self.predictor(start[None]), penalty)
+        return self.point(coefficients, self.predictor(start[None]), penalty)
 
-    def _point(self, coefficients: Floats, predictor: Floats, penalty: Floats | None) -> _Point:
+    def point(
+        self, coefficients: Floats, predictor: Floats, penalty: Floats | None = None
+    ) -> Point:
         deviance, residual, curvature = self.likelihood.evaluate(predictor)
         if penalty is not None:
             flat = coefficients[: len(predictor)].reshape(len(predictor), -1)
             deviance += (flat @ penalty * flat).sum(axis=1)
-        return _Point(coefficients, predictor, deviance, residual, curvature)
+        return Point(coefficients, predictor, deviance, residual, curvature)
 
     def _descend(
-        self, at: _Point, step: Floats, change: Floats, penalty: Floats | None
-    ) -> tuple[_Point, Bools]:
+        self, at: Point, step: Floats, change: Floats, penalty: Floats | None
+    ) -> tuple[Point, Bools]:
         """Take each step, halved until it does no harm, and say whether it overflowed at first.
 
         `change` is its effect on the predictor.
@@ -236,7 +248,7 @@ class Newton:
         limit = at.deviance + 1e-12 * np.abs(at.deviance) + self._on_plateau
         overflowed = np.zeros(len(step), dtype=bool)
         for _ in range(_MOST_HALVINGS):
-            trial = self._point(at.coefficients + step, at.predictor + change, penalty)
+            trial = self.point(at.coefficients + step, at.predictor + change, penalty)
             overflowed |= np.isinf(trial.deviance)
             if (harmless := trial.deviance <= limit).all():
                 break
@@ -244,7 +256,7 @@ class Newton:
             change[~harmless] /= 2
         return trial, overflowed
 
-    def _stretch(self, at: _Point, step: Floats, change: Floats, which: Bools) -> None:
+    def _stretch(self, at: Point, step: Floats, change: Floats, which: Bools) -> None:
         """Under separation the log-odds crawl by 1 a step, so try some steps at greater lengths."""
         predictor, along = at.predictor[which], change[which]
         deviances = [self.likelihood.evaluate(predictor + each * along)[0] for each in _STRETCHES]
@@ -269,6 +281,9 @@ class Newton:
     def information(self, curvature: Floats, extra: Floats | None = None) -> Floats:
         outputs, width, n_rows = self.likelihood.outputs, self.width, self.n_rows
         n_fits = len(curvature if extra is None else extra)
+        if n_fits == 1 and extra is None and self.axes is not None:
+            stored, every = self.stored[None], np.kron(np.eye(outputs), self.axes)
+            return np.asarray(every @ self.likelihood.products(curvature, stored, stored) @ every.T)
         if outputs >= MANY_OUTPUTS or n_fits == 1 or not self.likelihood.is_by_row:
             columns = np.broadcast_to(self.base, (n_fits, width, n_rows))
             columns = columns if extra is None else np.concatenate([columns, extra], axis=1)

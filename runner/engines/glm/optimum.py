@@ -12,12 +12,12 @@ from scipy.linalg import block_diag, lapack
 from ...core.arrays import Bools, Floats, Ints
 from . import bounds
 from .likelihoods import Likelihood
-from .newton import SETTLED, Borrowed, Newton, Solutions, invertible
+from .newton import Borrowed, Newton, Point, Solutions, invertible
 
 # On an orthonormal basis, less curvature than this in some direction means separation.
 _FLAT = 1e-8
-# A smaller model keeps the information and the columns of a larger one while its predictor is
-# within this reach, and while it has this share of the columns.
+# A smaller model keeps a larger one's information while its predictor is within this reach, and
+# the larger one's columns while it has this share of them.
 _KEPT_REACH, _KEPT_COLUMNS = 0.12, 0.8
 # A shorter step gives a lower floor, but is less likely to overshoot.
 _STEP_LENGTHS = (1 / 2, 1 / 8, 1 / 64)
@@ -45,23 +45,21 @@ class Optimum:
         self, likelihood: Likelihood, basis: Floats, guess: Floats | None, tolerance: float
     ):
         """Fit any intercept and a centred, orthonormal `basis`. `guess` is a linear predictor."""
-        base = with_constant(likelihood, basis)
-        self.newton, self._likelihood = Newton(likelihood, base, tolerance), likelihood
-        self._tolerance, self.ran_off = tolerance, False
-        # No step changes a row's predictor by more than this times the step's length.
-        self._longest_row = float(np.sqrt(np.einsum("ij,ij->j", base, base).max()))
+        self._likelihood, self._tolerance, self.ran_off = likelihood, tolerance, False
+        self._use(with_constant(likelihood, basis))
         start = null_start(self.newton)
-        self._move_to(start if guess is None else guess @ base.T)
-        self.converged = self.deviance == 0
-        if np.isfinite(self.deviance):
+        self._move_to(start if guess is None else guess @ self.newton.base.T)
+        self.converged = False
+        if guess is not None and np.isfinite(self.deviance):
             # Usually the race has fitted this model already.
             self._measure()
-            score = self.newton.score(self._residual)[0]
-            self.converged |= bool(_solve(self._factors, score) @ score < SETTLED * likelihood.unit)
+            score = self.newton.score(self._at.residual)[0]
+            gain = _solve(self._factors, score) @ score
+            self.converged = self.deviance == 0 or bool(gain < self.newton.left_over)
         if not self.converged:
             fits = self.newton.fit(
                 start,
-                guess=self.coefficients[None],
+                guess=None if guess is None else self.coefficients[None],
                 settled=lambda _, deviance, __: deviance < likelihood.separating,
             )
             self._move_to(fits.coefficients[0])
@@ -69,37 +67,53 @@ class Optimum:
             self.ran_off = bool(fits.ran_off[0])
             self.converged = self.deviance == 0 or bool(fits.converged[0])
 
-    def narrowed(self, axes: Floats, coefficients: Floats) -> Optimum | Floats:
-        """The optimum of a smaller model, which keeps this one's columns and information.
+    def narrowed(
+        self, axes: Floats, coefficients: Floats, deviance: float, reach: float
+    ) -> Optimum:
+        """The optimum of a smaller model, which keeps what it can of this one's work.
 
-        `axes` has its basis, and `coefficients` its converged fit, in this model's coordinates.
-        If the two models are too far apart for that, the answer is its linear predictor.
+        `axes` has its basis and `coefficients` its converged fit, in this model's coordinates.
+        `reach` is how far that fit is from where this one's information was measured.
         """
-        newton, likelihood = self.newton, self._likelihood
-        predictor = newton.predictor(coefficients[None])
-        reach = likelihood.reach(predictor - self._measured_at)
-        if self.separated or reach > _KEPT_REACH or len(axes) <= _KEPT_COLUMNS * len(newton.stored):
-            return np.asarray(predictor[0])
+        newton, likelihood, smaller = self.newton, self._likelihood, copy.copy(self)
+        vars(smaller).pop("_at", None)
         axes = block_diag(np.eye(int(likelihood.has_intercept)), axes)
-        smaller, every = copy.copy(self), np.kron(np.eye(likelihood.outputs), axes)
+        smaller.coefficients, smaller.deviance = coefficients @ axes.T, deviance
         through = axes if newton.axes is None else axes @ newton.axes
         smaller.newton = Newton(likelihood, newton.stored, self._tolerance, through)
-        smaller._move_to(coefficients @ axes.T, predictor)
-        smaller.curvature, smaller._drift = self.curvature, bounds.drift(reach)
-        smaller._take(every @ self.information @ every.T)
+        if len(axes) <= _KEPT_COLUMNS * len(newton.stored):
+            smaller._use(smaller.newton.base)
+        if reach > _KEPT_REACH:
+            vars(smaller).pop("separated", None)
+            smaller._measure()
+        else:
+            every = np.kron(np.eye(likelihood.outputs), axes)
+            smaller._drift = bounds.drift(np.array([reach]))
+            smaller._take(every @ self.information @ every.T)
         return smaller
 
-    def _move_to(self, coefficients: Floats, predictor: Floats | None = None) -> None:
+    @property
+    def predictor(self) -> Floats:
+        return self._at.predictor
+
+    @cached_property
+    def _at(self) -> Point:
+        coefficients = self.coefficients[None]
+        return self.newton.point(coefficients, self.newton.predictor(coefficients))
+
+    def _use(self, base: Floats) -> None:
+        self.newton = Newton(self._likelihood, base, self._tolerance)
+        # No step changes a row's predictor by more than this times the step's length.
+        self._longest_row = float(np.sqrt(np.einsum("ij,ij->j", base, base).max()))
+
+    def _move_to(self, coefficients: Floats) -> None:
+        vars(self).pop("_at", None)
         self.coefficients = coefficients
-        self.predictor = (
-            self.newton.predictor(coefficients[None]) if predictor is None else predictor
-        )
-        deviance, self._residual, self.curvature = self._likelihood.evaluate(self.predictor)
-        self.deviance = float(limiting(self._likelihood, deviance)[0])
+        self.deviance = float(limiting(self._likelihood, self._at.deviance)[0])
 
     def _measure(self) -> None:
-        self._measured_at, self._drift = self.predictor, np.ones(1)
-        self._take(self.newton.information(self.curvature)[0])
+        self._measured, self._drift = self._at, np.ones(1)
+        self._take(self.newton.information(self._at.curvature)[0])
 
     def _take(self, information: Floats) -> None:
         self.information = information
@@ -127,16 +141,16 @@ class Optimum:
             )
             order = np.hstack(parts).ravel()
             information = information[:, order[:, None], order] if outputs > 1 else information
-        return Borrowed(self._measured_at, information, statistics)
+        return Borrowed(self._measured.predictor, information, statistics)
 
     def with_columns(self, extra: Floats, peaks: Floats) -> Outlook:
         """`extra` is (models, columns, rows), and `peaks` has each column's largest size."""
         likelihood, (outputs, width) = self._likelihood, self.coefficients.shape
         n_models, n_columns, n_rows = extra.shape
-        cross = likelihood.products(self.curvature, extra, self.newton.base[None])
-        parts = (extra[part] for part in self.newton.batches(n_models))
-        own = np.concatenate([likelihood.products(self.curvature, part, part) for part in parts])
-        score = (extra.reshape(-1, n_rows) @ self._residual[0].T).reshape(n_models, -1, outputs)
+        curvature = self._measured.curvature
+        cross = likelihood.products(curvature, extra, self.newton.base[None])
+        own = likelihood.own_products(curvature, extra)
+        score = (extra.reshape(-1, n_rows) @ self._at.residual[0].T).reshape(n_models, -1, outputs)
         score = score.mT.reshape(n_models, -1, 1)
         slopes = _solve(self._factors, cross)
         new = np.linalg.solve(invertible(own - slopes @ cross.mT, likelihood.unit), score)
@@ -146,7 +160,7 @@ class Optimum:
         reach = self._most_reach(old, np.vecdot(np.abs(new), peaks[:, None]))
         floor = bounds.after_gain(likelihood, self.deviance, statistic, reach, self._drift)
         landing = np.concatenate([self.coefficients + old, new], axis=2)
-        return Outlook(landing, statistic, floor * self._has_floors, np.dstack([cross, own]))
+        return Outlook(landing, statistic, self._safe(floor, statistic), np.dstack([cross, own]))
 
     def without(self, directions: Floats) -> Outlook:
         """`directions` is (models, how many, columns): along them the coefficients become 0."""
@@ -163,14 +177,14 @@ class Optimum:
             )
             step[calm < plain] = stiff[calm < plain]
         border = np.empty((len(step), 0, self.coefficients.size))
-        return Outlook(self.coefficients + step, statistic, floor * self._has_floors, border)
+        return Outlook(self.coefficients + step, statistic, self._safe(floor, statistic), border)
 
     def floors_with(self, extra: Floats, landing: Floats, statistic: Floats) -> Floats:
         """Higher floors than an outlook's, from what its steps do to each row."""
         change = self.newton.predictor(landing, extra) - self.predictor
-        at = np.array([self.deviance]), self._residual, self.curvature
+        at = np.array([self.deviance]), self._at.residual, self._at.curvature
         floors = bounds.after_step(self._likelihood, *at, statistic, change, self._drift)
-        return floors * self._has_floors
+        return self._safe(floors, statistic)
 
     def floors_without(self, directions: Floats) -> Floats:
         """Higher floors than an outlook's, from what its steps do to each row."""
@@ -178,17 +192,17 @@ class Optimum:
         step, statistic = self._step_to_zero(self._contrast(directions), self._factors)
         reach = likelihood.reach(change := self.newton.predictor(step))
         floors = bounds.after_loss(likelihood, self.deviance, statistic, reach, self._drift)
-        far = np.flatnonzero((reach > 2) & (self._drift == 1))
+        far = np.flatnonzero((reach > 2) & (self._drift == 1) & likelihood.is_by_row)
         for length in _STEP_LENGTHS if len(far) else ():
-            bound = self.deviance + 2 * length * (1 - length) * statistic[far]
-            moved = self._residual, self.curvature, length * change[far]
+            bound = self.deviance + length * (2 - length) * statistic[far]
+            moved = self._at.residual, self._at.curvature, length * change[far], length * reach[far]
             floors[far] = np.maximum(floors[far], bounds.checked(likelihood, bound, *moved))
-        return floors * self._has_floors
+        return self._safe(floors, statistic)
 
-    @property
-    def _has_floors(self) -> bool:
-        # The bounds take the score to be zero here.
-        return self.converged and self.deviance > 0
+    def _safe(self, floors: Floats, statistic: Floats) -> Floats:
+        """The bounds take the score to be zero here, so allow for what is left of it."""
+        slack = 4 * np.sqrt(self.newton.left_over * (np.abs(statistic) + self.newton.left_over))
+        return np.maximum(floors - slack, 0) * (self.converged and self.deviance > 0)
 
     def _most_reach(self, step: Floats, more: Floats | float = 0.0) -> Floats:
         changes = self._longest_row * np.linalg.norm(step, axis=2) + more

@@ -153,11 +153,7 @@ class ColumnSpace:
         rows = [row for row in self._row_of[own.start : own.stop].tolist() if row >= 0]
         if not rows:
             return np.empty((self.rank, 0))
-        if len(rows) == 1:
-            row = self._inverse[rows[0], : self.rank]
-            directions = row[:, None] / blas.dnrm2(row)
-        else:
-            directions = lapack.dorgqr(*lapack.dgeqrf(self.inverse[rows].T)[:2])[0]
+        directions = lapack.dorgqr(*lapack.dgeqrf(self.inverse[rows].T)[:2])[0]
         others = [column for column in self._aliased if column not in own]
         if (
             others
@@ -166,6 +162,16 @@ class ColumnSpace:
             left, sizes, _ = np.linalg.svd(shared)
             directions = directions @ left[:, int((sizes > ALIASED).sum()) :]
         return np.asarray(directions)
+
+    def each_own_directions(self, features: Ints) -> list[Floats]:
+        """`own_directions` for several members, as rows."""
+        units = self.inverse / np.linalg.norm(self.inverse, axis=1, keepdims=True)
+        simple = (self.blocks.widths[features] == 1) & (not self._aliased)
+        rows = self._row_of[self.blocks.starts[features]]
+        return [
+            units[row : row + 1] if is_simple else self.own_directions(feature).T
+            for feature, row, is_simple in np.c_[features, rows, simple].tolist()
+        ]
 
     def rows_of(self, features: Sequence[int]) -> Ints:
         """The rows of `inverse` for members that each have one independent column."""

@@ -25,7 +25,7 @@ class CoxFold:
         self._learner, self._rows, self._blocks = learner, rows, blocks
         self._training, self._held = training, held
         sets = RiskSets(rows.target.values, rows.relative_weights)
-        self._model = CoxModel(training, sets, blocks)
+        self._model = CoxModel(training, sets, blocks, precise=True)
         self._columns = ((held - training.mean(axis=0)) / self._model.lengths).T
 
     def single(self, subset: Subset) -> Floats:
