@@ -93,7 +93,7 @@ class RiskSets:
         """Labels, in ascending order, that rows share if a chain of risk sets joins them."""
         covering = np.bincount(self.since, minlength=len(self.events) + 1)
         covering -= np.bincount(np.maximum(self.until - 1, self.since), minlength=len(covering))
-        return np.r_[0, (covering.cumsum() == 0).cumsum()][self.since]
+        return np.asarray(np.r_[0, (covering.cumsum() == 0).cumsum()][self.since])
 
     def informative(self) -> tuple[Ints, RiskSets]:
         """The rows that are in some risk set, in order, and their sets. Without events, all."""
@@ -173,7 +173,7 @@ class RiskSets:
         """For each event, the sum over the rows of its stratum that have yet to enter."""
         assert self._late is not None
         running = self._running(by_row.take(self._late, axis=-1))
-        return running.take(self._last_absent, axis=-1) * self._has_absent
+        return np.asarray(running.take(self._last_absent, axis=-1) * self._has_absent)
 
     def _running(self, by_row: Floats, direction: int = 1) -> Floats:
         """Running sums that start afresh in each stratum, forwards or backwards."""

@@ -22,8 +22,7 @@ def fit_boosted_cox(
     sets, own = _risk_sets(rows), (model.objective, model.eval_metric)
 
     def derivatives(_: Floats, scores: Floats) -> tuple[Floats, Floats]:
-        risks, totals = sets.risks(scores[sets.order].astype(float))
-        expected = risks * sets.accumulated(sets.shares / totals)
+        _, risks, totals, expected = sets.evaluate(scores[sets.order].astype(float))
         curvature = expected - risks**2 * sets.accumulated(sets.shares / totals**2)
         both = np.empty((2, len(scores)))
         both[:, sets.order] = expected - sets.observed, np.maximum(curvature, 0)

@@ -5,8 +5,9 @@ A linear predictor has the shape (fits, outputs, rows), and so have residuals an
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import combinations_with_replacement
+from operator import iadd
 from typing import Any
 
 import numpy as np
@@ -102,7 +103,7 @@ class Likelihood(ABC):
 
     def reach(self, change: Floats) -> Floats:
         """For each fit, the most by which this change of its predictor moves a mean's logarithm."""
-        return np.maximum(change.max(axis=(1, 2)), -change.min(axis=(1, 2)))
+        return np.asarray(np.maximum(change.max(axis=(1, 2)), -change.min(axis=(1, 2))))
 
     def losses(self, residual: Floats, curvature: Floats, change: Floats) -> tuple[Floats, Floats]:
         """To first order, how much each weighted mean falls by this change, and what it was.
@@ -213,7 +214,7 @@ class MultinomialLikelihood(Likelihood):
             curvature * self.weights,
         )
         first = self._indicators[0] * self.weights + residual.sum(axis=1, keepdims=True)
-        means, falls = np.hstack([first, rest]), np.hstack([mean, mean - change])
+        means, falls = np.hstack([np.maximum(first, 0), rest]), np.hstack([mean, mean - change])
         falls *= means
         return np.maximum(falls, 0, out=falls), means
 
@@ -290,6 +291,6 @@ def inner(left: Floats, right: Floats) -> Floats:
         # One large product is quicker than many small ones.
         flat = left.reshape(-1, left.shape[-1])
         parts = slabs(flat.shape[1], 25)
-        product: Floats = sum(right[0, :, part] @ flat[:, part].T for part in parts).T
+        product: Floats = reduce(iadd, (right[0, :, part] @ flat[:, part].T for part in parts)).T
         return product.reshape(*left.shape[:2], right.shape[1])
     return left @ right.transpose(0, 2, 1)

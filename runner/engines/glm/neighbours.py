@@ -92,7 +92,7 @@ class Neighbours(ABC):
 
     def position(self, feature: int) -> Ints:
         """Where a feature's move is among these, if it is possible."""
-        return self.movable[self.features[self.movable] == feature]
+        return np.asarray(self.movable[self.features[self.movable] == feature])
 
     def coefficients(self, batch: Ints) -> Floats:
         """As far as these models have been fitted."""

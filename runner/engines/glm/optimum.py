@@ -83,7 +83,7 @@ class Optimum:
         smaller.newton = Newton(likelihood, newton.stored, self._tolerance, through)
         if len(axes) <= _KEPT_COLUMNS * len(newton.stored):
             smaller._use(smaller.newton.base)
-        if reach > _KEPT_REACH:
+        if reach > _KEPT_REACH * likelihood.spread:
             vars(smaller).pop("separated", None)
             smaller._measure()
         else:
@@ -202,7 +202,7 @@ class Optimum:
     def _safe(self, floors: Floats, statistic: Floats) -> Floats:
         """The bounds take the score to be zero here, so allow for what is left of it."""
         slack = 4 * np.sqrt(self.newton.left_over * (np.abs(statistic) + self.newton.left_over))
-        return np.maximum(floors - slack, 0) * (self.converged and self.deviance > 0)
+        return np.where(self.converged and self.deviance > 0, np.maximum(floors - slack, 0), 0)
 
     def _most_reach(self, step: Floats, more: Floats | float = 0.0) -> Floats:
         changes = self._longest_row * np.linalg.norm(step, axis=2) + more

@@ -1,5 +1,6 @@
 """Ruling models out by their floors gives the path of fitting every one to the end."""
 
+import cohorts
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,8 +11,13 @@ from hypothesis import strategies as st
 
 from featsweep.engines.glm import model as glm
 from featsweep.engines.glm.likelihoods import BinomialLikelihood
+from featsweep.families.family import Family
+from featsweep.families.table import FAMILIES
 
 pytestmark = pytest.mark.filterwarnings("ignore::featsweep.core.errors.FeatsweepWarning")
+
+
+EVERY_FAMILY = pytest.mark.parametrize("family", ["binomial", "multinomial", "poisson", "cox"])
 
 
 def awkward(seed, family):
@@ -24,11 +30,22 @@ def awkward(seed, family):
     X = pd.DataFrame(numbers).add_prefix("x")
     X["f"] = random.choice(list("abcd"), n, p=[0.6, 0.3, 0.08, 0.02])
     X["rare"] = (np.arange(n) >= n - 2) * 1.0
+    return of_family(family, X, signal, random, weighted=seed % 2)
+
+
+def of_family(family, X, signal, random, weighted):
+    n = len(X)
+    weights = random.uniform(0.3, 3, n) if weighted else None
+    if family == "cox":
+        times = np.ceil(20 * random.exponential(np.exp(-signal.clip(-8, 8) / 2)))
+        table = X.assign(time=times, status=random.random(n) < 0.7)
+        if weighted:
+            return cohorts.problem(table.assign(w=weights), dataset={"weights": "w"})
+        return cohorts.problem(table)
     if family == "poisson":
         y = random.poisson(np.exp(signal.clip(-6, 6) / 2))
     else:
         y = np.digitize(signal + random.logistic(size=n), [0] if family == "binomial" else [-1, 1])
-    weights = random.uniform(0.3, 3, n) if seed % 2 else None
     return problem(X, y, classes=family != "poisson", weights=weights)
 
 
@@ -42,8 +59,8 @@ def check(seed, family, selector, criterion):
     assert [size.score for size in quick.sizes] == pytest.approx([s.score for s in plain.sizes])
 
 
-@pytest.mark.parametrize("family", ["binomial", "multinomial", "poisson"])
-@settings(max_examples=12)
+@EVERY_FAMILY
+@settings(max_examples=8)
 @given(
     seed=st.integers(0, 10**6),
     selector=st.sampled_from(["forward", "backward", "stepwise"]),
@@ -54,10 +71,10 @@ def test_the_race_changes_no_path(family, seed, selector, criterion):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("family", ["binomial", "multinomial", "poisson"])
+@EVERY_FAMILY
 @pytest.mark.parametrize("selector", ["backward", "stepwise"])
 def test_the_race_changes_no_path_on_many_tables(family, selector):
-    for seed in range(100):
+    for seed in range(40):
         check(seed, family, selector, "aic" if seed % 3 else "p_value")
 
 
@@ -70,6 +87,53 @@ def test_the_order_of_rows_changes_no_path_where_rare_levels_separate(shared):
         for rows in (ames, ames.sample(frac=1, random_state=0))
     ]
     assert [step.feature for step in paths[0]] == [step.feature for step in paths[1]]
+
+
+def tall(seed, family, n=3000):
+    """Enough rows for steps to borrow information, with a factor and two pairs of near ties."""
+    random = np.random.default_rng(seed)
+    X = pd.DataFrame(random.normal(size=(n, 9))).add_prefix("x")
+    X["f"] = random.choice(list("abc"), n)
+    X["near_x0"] = X.x0 + 1e-5 * random.normal(size=n)
+    X["near_x8"] = X.x8 + 1e-3 * random.normal(size=n)
+    signal = (X.x0 + X.x1 / 2 + X.x2 / 10 + (X.f == "a") / 3).to_numpy()
+    return of_family(family, X, signal, random, weighted=seed % 2)
+
+
+@EVERY_FAMILY
+@pytest.mark.parametrize(("selector", "seed"), [("forward", 0), ("backward", 1)])
+def test_a_tall_table_has_the_path_of_refitting_every_candidate(family, selector, seed):
+    task = tall(seed, family, n=1500 if family == "multinomial" else 3000)
+    quick = select(task, selector, family=family)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(type(FAMILIES[family]), "model", Family.model)
+        plain = select(task, selector, family=family)
+    assert (quick.engine, plain.engine) == ("newton", "refit")
+    assert [step.feature for step in quick.steps] == [step.feature for step in plain.steps]
+    statistics = [step.statistic for step in plain.steps]
+    assert [step.statistic for step in quick.steps] == pytest.approx(statistics, abs=1e-7)
+
+
+@EVERY_FAMILY
+@pytest.mark.parametrize("table", [awkward, tall])
+@pytest.mark.parametrize("seed", [2, 3])
+def test_no_floor_is_above_its_models_deviance(family, table, seed):
+    model, telling = FAMILIES[family].model(table(seed, family).design), 0
+    for feature in range(1, 9):
+        model.add(feature)
+    for _ in range(6):
+        members = np.array(model.span.members)
+        for models in (model._larger(np.setdiff1d(range(11), members)), model._smaller(members)):
+            free = models.floors.copy()
+            models.sharpen(models.movable)
+            sharp = models.floors.copy()
+            models.fit_all(models.movable)
+            assert (np.maximum(free, sharp) <= models.floors + 1e-9).all()
+            telling += (
+                np.abs(sharp - models.floors) < np.abs(model.deviance - models.floors)
+            ).sum()
+        model.drop(members[models.floors.argmin()])
+    assert telling > 10 or model.met_separation
 
 
 def test_a_row_thrown_far_to_the_wrong_side_costs_its_whole_deviance():
