@@ -15,15 +15,17 @@ from .models.class_paths import import_named, instantiate
 from .selection.answers import leaving_room
 from .selection.best_subset import best_subset_search
 from .selection.classical import Criterion, Test, stepwise_search
-from .selection.importances import importances, read_importances
+from .selection.importances import ImportanceKind, importance_kind, importances, read_importances
 from .selection.lasso import lasso_fit
 from .selection.marginal import marginal_log_p
 from .selection.options import (
+    Allowance,
     Alpha,
     Count,
     FamilyName,
     FeatureNames,
     Folds,
+    RankingSize,
     Scoring,
     Share,
     SizeRule,
@@ -32,11 +34,14 @@ from .selection.options import (
     top_features,
 )
 from .selection.problem import allow_fits
+from .selection.ranking import best_first, top_of_ranking
 from .selection.resampling import on_subsamples
+from .selection.sharing import computed_once
 from .selection.validated import SubsetSearch
 
 __all__ = [
     "ALL_TASKS",
+    "Allowance",
     "Alpha",
     "Count",
     "Criterion",
@@ -44,8 +49,10 @@ __all__ = [
     "FeatureNames",
     "Floats",
     "Folds",
+    "ImportanceKind",
     "Ints",
     "Name",
+    "RankingSize",
     "Reading",
     "Roles",
     "Scoring",
@@ -54,11 +61,14 @@ __all__ = [
     "SubsetSearch",
     "Test",
     "allow_fits",
+    "best_first",
     "best_subset_search",
     "calibration_line",
     "checked_params",
+    "computed_once",
     "how_many",
     "import_named",
+    "importance_kind",
     "importances",
     "instantiate",
     "lasso_fit",
@@ -69,6 +79,7 @@ __all__ = [
     "read_table",
     "stepwise_search",
     "top_features",
+    "top_of_ranking",
     "track",
     "warn",
 ]

@@ -4,4 +4,5 @@ alpha: 0.05         # a feature enters when p < alpha
 k_features: null    # at most this many
 family: auto        # auto, gaussian, binomial, multinomial, poisson, quasipoisson, negative_binomial or cox
 test: auto          # auto (F or likelihood ratio), wald, or cluster for dataset.groups
+max_cost: null      # the most that the features may cost together, by dataset.costs
 keep: []            # features that are forced in

@@ -1,7 +1,9 @@
 name: importance  # the top features by importance, summed over repeated splits
-k_features: null  # by default 10, or half of the features if that is fewer
+k_features: null  # a number, [low,high], best or one_se; by default 10, or half of the features
 repeats: 10
-kind: model       # model (its own importances or coefficients), permutation, total_gain or shap
+kind: model       # model (its own importances or coefficients), permutation, total_gain, shap or auto
 test_size: 0.3    # the share of rows that each split sets aside
-scoring: null     # for permutation; by default metrics.primary
+max_loss: null    # choose the smallest size whose inner score is within this of the best
+scoring: null     # for permutation and the size; by default metrics.primary
+cv: 5             # inner folds, where the size is chosen
 keep: []          # features that are forced in

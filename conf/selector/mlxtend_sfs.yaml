@@ -6,4 +6,5 @@ scoring: null       # a metric's name; by default metrics.primary
 cv: 5               # inner folds; 0 for the training score; a fraction for one hold-out
 shuffle: true       # false gives the folds of mlxtend's cv=5
 tol: 0.0            # with k_features: auto, the least gain that counts
+max_loss: null      # choose the smallest size whose inner score is within this of the best
 keep: []            # features that are forced in

@@ -1,3 +1,6 @@
 name: mrmr        # features that relate strongly to the target, and weakly to each other
-k_features: null  # by default 10, or half of the features if that is fewer
+k_features: null  # a number, [low,high], best or one_se; by default 10, or half of the features
+max_loss: null    # choose the smallest size whose inner score is within this of the best
+scoring: null     # a metric's name; by default metrics.primary
+cv: 5             # inner folds, where the size is chosen
 keep: []          # features that are forced in

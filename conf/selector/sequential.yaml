@@ -7,4 +7,6 @@ cv: 5               # inner folds; 0 for the training score; a fraction for one 
 shuffle: true       # false gives the folds of mlxtend's cv=5
 tol: 0.0            # with k_features: auto, the least gain that counts
 shortlist: null     # score only this many candidates a step: quick for trees, but approximate
+max_loss: null      # choose the smallest size whose inner score is within this of the best
+max_cost: null      # the most that the features may cost together, by dataset.costs
 keep: []            # features that are forced in

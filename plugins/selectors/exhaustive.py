@@ -1,7 +1,7 @@
 from typing import Literal
 
 from featsweep import Problem, Selection, selector
-from featsweep.toolkit import ALL_TASKS, Count, Folds, Scoring, SubsetSearch
+from featsweep.toolkit import ALL_TASKS, Allowance, Count, Folds, Scoring, SubsetSearch
 
 from ._shared import on_validation
 
@@ -18,6 +18,10 @@ def exhaustive(
     scoring: Scoring = None,
     cv: Folds = 5,
     shuffle: bool = True,
+    max_loss: Allowance = None,
 ) -> Selection:
     """Try every subset on the estimator's validation score."""
-    return SubsetSearch(problem, k_features, scoring=scoring, cv=cv, shuffle=shuffle).exhaustive()
+    search = SubsetSearch(
+        problem, k_features, scoring=scoring, cv=cv, shuffle=shuffle, max_loss=max_loss
+    )
+    return search.exhaustive()

@@ -2,13 +2,24 @@ from collections.abc import Mapping
 from typing import Any
 
 from featsweep import Problem, Selection, selector
-from featsweep.toolkit import ALL_TASKS, Alpha, Count, Criterion, FamilyName, Test, stepwise_search
+from featsweep.toolkit import (
+    ALL_TASKS,
+    Allowance,
+    Alpha,
+    Count,
+    Criterion,
+    FamilyName,
+    Test,
+    stepwise_search,
+)
 
-from ._shared import on_a_linear_model
+from ._shared import on_a_linear_model, within_cost
 
 
 def _wording(options: Mapping[str, Any]) -> str:
-    return f"forward selection {on_a_linear_model(options, options['alpha'], None)}"
+    return f"forward selection {on_a_linear_model(options, options['alpha'], None)}" + within_cost(
+        options
+    )
 
 
 @selector("forward", task=ALL_TASKS, describe=_wording)
@@ -20,6 +31,7 @@ def forward(
     k_features: Count | None = None,
     family: FamilyName = "auto",
     test: Test = "auto",
+    max_cost: Allowance = None,
 ) -> Selection:
     """Add the most significant feature, until none qualifies."""
     return stepwise_search(
@@ -32,4 +44,5 @@ def forward(
         k_features=k_features,
         family=family,
         test=test,
+        max_cost=max_cost,
     )

@@ -1,29 +1,47 @@
-from typing import Literal
+from collections.abc import Sequence
 
 from featsweep import Problem, Selection, selector
-from featsweep.toolkit import ALL_TASKS, Count, Scoring, Share, allow_fits, how_many, importances
+from featsweep.toolkit import (
+    ALL_TASKS,
+    Allowance,
+    Count,
+    Folds,
+    ImportanceKind,
+    RankingSize,
+    Scoring,
+    Share,
+    allow_fits,
+    importance_kind,
+    importances,
+    top_of_ranking,
+)
 
-from ._shared import ranked
+from ._shared import check_importances, importance_name, ranked, with_its_size
 
 
-@selector("importance", task=ALL_TASKS, describe="importance summed over repeated splits")
+@selector(
+    "importance",
+    task=ALL_TASKS,
+    describe=lambda options: with_its_size("importance summed over repeated splits", options),
+    check=check_importances,
+)
 def importance(
     problem: Problem,
     *,
-    k_features: Count | None = None,
+    k_features: RankingSize = None,
     repeats: Count = 10,
-    kind: Literal["model", "permutation", "total_gain", "shap"] = "model",
+    kind: ImportanceKind = "model",
     test_size: Share = 0.3,
     scoring: Scoring = None,
+    max_loss: Allowance = None,
+    cv: Folds = 5,
 ) -> Selection:
     """Keep the top features by the estimator's importance, summed over repeated splits."""
-    size = how_many(problem, k_features)
-    allow_fits(problem, repeats, "Lower selector.repeats")
-    total = importances(problem, kind=kind, repeats=repeats, test_size=test_size, scoring=scoring)
-    name = {
-        "model": "importance",
-        "permutation": f"loss of {scoring or 'the primary metric'} when permuted",
-        "total_gain": "share of the total gain",
-        "shap": "mean absolute SHAP value",
-    }[kind]
-    return ranked(problem, total, size, f"summed {name}")
+    name = importance_name(importance_kind(problem, kind), scoring)
+
+    def rank(part: Problem, _: Sequence[int]) -> Selection:
+        allow_fits(part, repeats, "Lower selector.repeats")
+        total = importances(part, kind=kind, repeats=repeats, test_size=test_size, scoring=scoring)
+        return ranked(part, total, f"summed {name}")
+
+    return top_of_ranking(problem, rank, k_features, max_loss=max_loss, scoring=scoring, cv=cv)

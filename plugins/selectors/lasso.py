@@ -14,6 +14,7 @@ from featsweep.toolkit import (
     Ints,
     allow_fits,
     checked_params,
+    computed_once,
     how_many,
     instantiate,
     lasso_fit,
@@ -42,8 +43,13 @@ def lasso(
     most = len(problem.features) if k_features is None else how_many(problem, k_features)
     if len(problem.y.drop_duplicates()) == 1 or problem.matrix.shape[1] == 0:
         return Selection(problem.keep, stop_reason="These rows leave the lasso nothing to fit.")
-    model, penalty = _fit(problem, cv, without_nulls(params))
-    strength = read_importances(model, problem.matrix, problem.columns.values())
+
+    def sizes_and_penalty() -> Floats:
+        model, penalty = _fit(problem, cv, without_nulls(params))
+        return np.append(read_importances(model, problem.matrix, problem.columns.values()), penalty)
+
+    figures = computed_once(problem, ["lasso", cv, params], sizes_and_penalty)
+    strength, penalty = figures[:-1], figures[-1]
     survivors = len({*compress(problem.features, strength), *problem.keep})
     name = "C" if problem.labels else "alpha"
     return Selection(
@@ -132,7 +138,10 @@ def _by_scikit_learn(
         model = fitted(linear_model.LogisticRegression, solver | exact | params)
     if np.max(model.n_iter_) >= model.max_iter:
         warn(
-            "Lasso not converged", "it may keep too many features. Raise selector.params.max_iter."
+            "Lasso not converged",
+            "the lasso stopped at its iteration limit",
+            so="it may keep too many features",
+            advice="Raise selector.params.max_iter.",
         )
     return model
 

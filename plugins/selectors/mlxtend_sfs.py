@@ -4,7 +4,7 @@ from typing import Literal
 import numpy as np
 
 from featsweep import Problem, Selection, selector
-from featsweep.toolkit import Folds, Scoring, SizeRule, SubsetSearch, allow_fits
+from featsweep.toolkit import Allowance, Folds, Scoring, SizeRule, SubsetSearch, allow_fits
 
 from ._shared import in_column_order, sequential_wording
 
@@ -20,6 +20,7 @@ def mlxtend_sfs(
     cv: Folds = 5,
     shuffle: bool = True,
     tol: float = 0.0,
+    max_loss: Allowance = None,
 ) -> Selection:
     """Run mlxtend's own SequentialFeatureSelector. `sequential` gives the same, faster.
 
@@ -30,7 +31,14 @@ def mlxtend_sfs(
     from sklearn.dummy import DummyRegressor
 
     search = SubsetSearch(
-        problem, k_features, scoring=scoring, cv=cv, shuffle=shuffle, tol=tol, refit=True
+        problem,
+        k_features,
+        scoring=scoring,
+        cv=cv,
+        shuffle=shuffle,
+        tol=tol,
+        refit=True,
+        max_loss=max_loss,
     )
     names, forward = np.array(problem.features, dtype=object), direction == "forward"
     sizes = range(len(problem.keep), search.high) if forward else range(search.low, len(names))

@@ -1,24 +1,46 @@
+from collections.abc import Sequence
+
 import numpy as np
 
 from featsweep import Problem, Selection, Step, selector
-from featsweep.toolkit import Count, Floats, Ints, how_many, track
+from featsweep.toolkit import (
+    Allowance,
+    Floats,
+    Folds,
+    Ints,
+    RankingSize,
+    Scoring,
+    top_of_ranking,
+    track,
+)
 
 from ._blocks import column_owners, forced_positions, orthonormal, responses
-from ._shared import by_feature
+from ._shared import by_feature, with_its_size
 
 # As in mrmr_selection, so that a correlation of 0 does not outweigh any relevance.
 _LEAST_CORRELATION = 0.001
 _PERFECT = 1 - 1e-12
-
-
-@selector(
-    "mrmr",
-    describe="minimum redundancy and maximum relevance (mRMR), as the F statistic over the mean "
-    "absolute correlation with the features already chosen",
+_WORDING = (
+    "minimum redundancy and maximum relevance (mRMR), as the F statistic over the mean absolute "
+    "correlation with the features already chosen"
 )
-def mrmr(problem: Problem, *, k_features: Count | None = None) -> Selection:
+
+
+@selector("mrmr", describe=lambda options: with_its_size(_WORDING, options))
+def mrmr(
+    problem: Problem,
+    *,
+    k_features: RankingSize = None,
+    max_loss: Allowance = None,
+    scoring: Scoring = None,
+    cv: Folds = 5,
+) -> Selection:
     """Add features that relate strongly to the target, and weakly to those already chosen."""
-    size, names = how_many(problem, k_features), problem.features
+    return top_of_ranking(problem, _rank, k_features, max_loss=max_loss, scoring=scoring, cv=cv)
+
+
+def _rank(problem: Problem, sizes: Sequence[int]) -> Selection:
+    size, names = max(sizes), problem.features
     basis, owners = orthonormal(problem.matrix, column_owners(problem), problem.weights)
     widths = np.bincount(owners, minlength=len(names))
     outcomes = responses(problem)
@@ -50,7 +72,7 @@ def mrmr(problem: Problem, *, k_features: Count | None = None) -> Selection:
         criterion="relevance over redundancy",
         scores=by_feature(problem, relevance),
         scores_name="relevance (F statistic)",
-        stop_reason=f"It reached {size}, the number asked for. mRMR does not choose a size.",
+        stop_reason=f"It reached {size}, the number asked for.",
     )
 
 

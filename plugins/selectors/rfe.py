@@ -1,41 +1,103 @@
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from featsweep import Problem, Selection, Step, selector
+from featsweep import Problem, Selection, Step, UserError, selector
 from featsweep.toolkit import (
     ALL_TASKS,
+    Allowance,
     Count,
+    Floats,
+    Folds,
+    ImportanceKind,
+    RankingSize,
+    Scoring,
     Share,
     allow_fits,
     checked_params,
-    how_many,
+    importance_kind,
     importances,
+    top_of_ranking,
     track,
 )
 
+from ._shared import check_importances, importance_name, with_its_size
 
-@selector("rfe", task=ALL_TASKS, describe="recursive feature elimination")
+# The share of its rows on which a round measures permutations.
+_PERMUTED_SHARE = 0.3
+# The time that a fit takes whatever its size, counted in features.
+_FIT_OVERHEAD = 10
+
+
+def wording(options: Mapping[str, Any]) -> str:
+    phrase, kind = "recursive feature elimination", options["kind"]
+    if kind != "model":
+        phrase += f" by the {importance_name(kind, options['scoring'])}"
+    if shrink := options["shrink"]:
+        phrase += f", dropping {100 * shrink:g}% of the remaining features in each round"
+    return with_its_size(phrase, options)
+
+
+@selector("rfe", task=ALL_TASKS, describe=wording, check=check_importances)
 def rfe(
     problem: Problem,
     *,
-    k_features: Count | None = None,
+    k_features: RankingSize = None,
     params: dict[str, Any] = {},  # noqa: B006
+    shrink: Share | None = None,
+    kind: ImportanceKind = "model",
+    max_loss: Allowance = None,
+    scoring: Scoring = None,
+    cv: Folds = 5,
 ) -> Selection:
     """Refit the estimator and drop its least important features, again and again."""
     # scikit-learn's RFE with the same results, except that it cannot keep or group columns.
-    step = checked_params(params, "rfe", step=(Count | Share, 1))["step"]
-    step = step if step >= 1 else max(int(step * len(problem.features)), 1)
-    size, members, steps = how_many(problem, k_features), list(problem.features), []
-    rounds = range(len(members), size, -step)
-    allow_fits(problem, len(rounds), "Raise selector.params.step")
-    for _ in track("Fits", rounds):
-        strength = importances(problem, members)
-        strength[[members.index(name) for name in problem.keep]] = np.inf
-        # Of equals the last leaves, so the earlier column stays.
-        order = np.lexsort((-np.arange(len(members)), strength))
-        weakest = dict.fromkeys(members[at] for at in order[: min(step, len(members) - size)])
-        steps += [Step("drop", name) for name in weakest]
-        members = [name for name in members if name not in weakest]
-    reason = f"The search reached k_features = {size}."
-    return Selection(members, steps=steps, stop_reason=reason, engine="refit")
+    path = _sizes(len(problem.features), params, shrink)
+    kind = importance_kind(problem, kind)
+    cure = "Raise selector.shrink" if shrink else "Set selector.shrink=0.25"
+
+    def measure(part: Problem, members: Sequence[str]) -> Floats:
+        held = _PERMUTED_SHARE * (kind == "permutation")
+        return importances(part, members, kind=kind, test_size=held, scoring=scoring)
+
+    def rank(part: Problem, sizes: Sequence[int]) -> Selection:
+        members, dropped = list(part.features), list[str]()
+        rounds = [at for at, size in enumerate(path) if size > min(sizes)]
+        allow_fits(part, len(rounds), cure + ", use fewer trees or rows" * bool(shrink))
+        ranking = members
+        for at in track("Rounds", rounds, [path[at] + _FIT_OVERHEAD for at in rounds]):
+            strength = measure(part, members)
+            strength[[members.index(name) for name in part.keep]] = np.inf
+            # Of equals the last leaves, so the earlier column stays.
+            order = [members[each] for each in np.argsort(-strength, kind="stable").tolist()]
+            ranking, left = order + dropped[::-1], max(path[at + 1], min(sizes))
+            dropped += order[left:][::-1]
+            staying = set(order[:left])
+            members = [name for name in members if name in staying]
+        reason = f"The search reached k_features = {min(sizes)}."
+        steps = [Step("drop", name) for name in dropped]
+        return Selection(ranking, steps=steps, stop_reason=reason, engine="refit")
+
+    found = top_of_ranking(
+        problem, rank, k_features, max_loss=max_loss, scoring=scoring, cv=cv, sizes=path
+    )
+    if not found.sizes:
+        return found
+    scores = dict(zip(found.features, measure(problem, found.features).tolist(), strict=True))
+    name = f"{importance_name(kind, scoring)}, among the chosen features"
+    return replace(found, scores=scores, scores_name=name)
+
+
+def _sizes(n_features: int, params: dict[str, Any], shrink: float | None) -> list[int]:
+    """The number of features at the start of each round, down to none."""
+    step = checked_params(params, "rfe", step=(Count | Share | None, None))["step"]
+    if step and shrink:
+        raise UserError("selector.shrink and selector.params.step both set the pace. Remove one.")
+    step = step or 1
+    sizes = [n_features]
+    while sizes[-1]:
+        leaving = shrink * sizes[-1] if shrink else step if step >= 1 else step * n_features
+        sizes.append(max(sizes[-1] - max(int(leaving), 1), 0))
+    return sizes

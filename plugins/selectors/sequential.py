@@ -1,7 +1,7 @@
 from typing import Literal
 
 from featsweep import Problem, Selection, selector
-from featsweep.toolkit import ALL_TASKS, Count, Folds, Scoring, SizeRule, SubsetSearch
+from featsweep.toolkit import ALL_TASKS, Allowance, Count, Folds, Scoring, SizeRule, SubsetSearch
 
 from ._shared import sequential_wording
 
@@ -18,7 +18,13 @@ def sequential(
     shuffle: bool = True,
     tol: float = 0.0,
     shortlist: Count | None = None,
+    max_loss: Allowance = None,
+    max_cost: Allowance = None,
 ) -> Selection:
     """Add or drop the feature that helps the estimator's validation score most."""
-    search = SubsetSearch(problem, k_features, scoring=scoring, cv=cv, shuffle=shuffle, tol=tol)
-    return search.sequential(forward=direction == "forward", floating=floating, shortlist=shortlist)
+    search = SubsetSearch(
+        problem, k_features, scoring=scoring, cv=cv, shuffle=shuffle, tol=tol, max_loss=max_loss
+    )
+    return search.sequential(
+        forward=direction == "forward", floating=floating, shortlist=shortlist, max_cost=max_cost
+    )

@@ -1,3 +1,4 @@
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
 from typing import Any, Literal
@@ -7,52 +8,79 @@ import numpy as np
 from featsweep import Problem, Selection, UserError, selector
 from featsweep.toolkit import (
     ALL_TASKS,
+    Allowance,
     Count,
     Floats,
+    Folds,
+    RankingSize,
+    Scoring,
     Share,
     checked_params,
+    computed_once,
     how_many,
     marginal_log_p,
+    top_features,
+    top_of_ranking,
 )
 
-from ._shared import ranked, refuse_weights
+from ._shared import ranked, refuse_weights, with_its_size
 
 _FEW_VALUES = 10
 
 
-@selector("univariate", task=ALL_TASKS, describe="univariate screening")
+def _wording(options: Mapping[str, Any]) -> str:
+    phrase, fdr = with_its_size("univariate screening", options), options["fdr"]
+    if fdr is None:
+        return phrase
+    return f"{phrase.replace('keeping', 'keeping at most')}, at a false discovery rate of {fdr:g}"
+
+
+@selector("univariate", task=ALL_TASKS, describe=_wording)
 def univariate(
     problem: Problem,
     *,
-    k_features: Count | None = None,
+    k_features: RankingSize = None,
     test: Literal["f", "mutual_info"] = "f",
     params: dict[str, Any] = {},  # noqa: B006
     fdr: Share | None = None,
+    max_loss: Allowance = None,
+    scoring: Scoring = None,
+    cv: Folds = 5,
 ) -> Selection:
     """Keep the features that relate most strongly to the target, each on its own."""
-    size = how_many(problem, k_features)
     if test == "f":
         checked_params(params, "test=f")
-        strength = np.abs(marginal_log_p(problem)) / np.log(10)
-        of = " of martingale residuals" if problem.task == "survival" else ""
-        measure = f"−log10 p, F test{of}"
-        if fdr is None:
-            return ranked(problem, strength, size, measure)
-        return _discoveries(problem, strength, fdr, k_features, measure)
-    if fdr is not None:
+    elif fdr is not None:
         raise UserError("selector.test=mutual_info has no p-values for selector.fdr. Use test=f.")
-    if problem.task == "survival":
+    elif problem.task == "survival":
         raise UserError("selector.test=mutual_info cannot allow for censoring. Use test=f.")
-    params = checked_params(params, "test=mutual_info", n_neighbors=(Count, 3))
-    return ranked(problem, _information(problem, params), size, "mutual information")
+    else:
+        params = checked_params(params, "test=mutual_info", n_neighbors=(Count, 3))
+
+    def rank(part: Problem, _: Sequence[int]) -> Selection:
+        if test == "mutual_info":
+            information = computed_once(part, [test, params], lambda: _information(part, params))
+            return ranked(part, information, "mutual information")
+        of = " of martingale residuals" if part.task == "survival" else ""
+        return ranked(part, np.abs(marginal_log_p(part)) / np.log(10), f"−log10 p, F test{of}")
+
+    if fdr is None:
+        return top_of_ranking(problem, rank, k_features, max_loss=max_loss, scoring=scoring, cv=cv)
+    if max_loss is not None or not isinstance(k_features, int | None):
+        raise UserError(
+            "selector.fdr sets the size itself. Remove it, or remove selector.max_loss and make "
+            "selector.k_features a number or null."
+        )
+    return _discoveries(
+        problem, rank(problem, ()), fdr, k_features and how_many(problem, k_features)
+    )
 
 
-def _discoveries(
-    problem: Problem, strength: Floats, fdr: float, most: int | None, measure: str
-) -> Selection:
+def _discoveries(problem: Problem, ranking: Selection, fdr: float, most: int | None) -> Selection:
     """Benjamini and Hochberg (1995)."""
     from scipy.stats import false_discovery_control
 
+    strength = np.array([*ranking.scores.values()])
     q_values = false_discovery_control(10 ** -np.nan_to_num(strength))
     passed = list(compress(problem.features, q_values <= fdr))
     size = len({*passed, *problem.keep})
@@ -62,16 +90,22 @@ def _discoveries(
     if most is not None and size > most:
         size, reason = most, f"{reason}, and selector.k_features kept {most}"
     by_name = dict(zip(problem.features, q_values.tolist(), strict=True))
-    return replace(
-        ranked(problem, strength, size, measure), stop_reason=f"{reason}.", q_values=by_name
-    )
+    kept = top_features(problem, strength, size)
+    return replace(ranking, features=kept, stop_reason=f"{reason}.", q_values=by_name)
 
 
 def _information(problem: Problem, params: dict[str, Any]) -> Floats:
+    import pandas as pd
     from sklearn.feature_selection import mutual_info_classif, mutual_info_regression
 
     refuse_weights(problem, "mutual information")
-    table = problem.X
+    # A bundle tells as much as its best column does.
+    blocks = {name: problem.columns[name] for name in problem.bundles if problem.columns[name]}
+    table, owners = problem.X.drop(columns=[*blocks]), problem.X.columns.drop([*blocks]).tolist()
+    for name, block in blocks.items():
+        table = pd.concat([table, pd.DataFrame(problem.matrix[:, block])], axis=1)
+        owners += [name] * len(block)
+    table.columns = range(len(owners))
     # Nearest neighbours among tied values would measure only the noise that parts the ties.
     few = table.nunique() <= min(_FEW_VALUES, len(table) // 5)
     discrete = (few | (table.dtypes == "category")).to_numpy()
@@ -80,12 +114,11 @@ def _information(problem: Problem, params: dict[str, Any]) -> Floats:
         for (_, column), coded in zip(table.items(), discrete, strict=True)
     ]
     measure = mutual_info_classif if problem.labels else mutual_info_regression
-    return np.asarray(
-        measure(
-            np.column_stack(columns),
-            problem.y,
-            discrete_features=discrete,
-            random_state=problem.seed,
-            **params,
-        )
+    by_column = measure(
+        np.column_stack(columns),
+        problem.y,
+        discrete_features=discrete,
+        random_state=problem.seed,
+        **params,
     )
+    return np.asarray(pd.Series(by_column).groupby(owners).max()[[*problem.features]])

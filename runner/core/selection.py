@@ -19,7 +19,16 @@ CRITERION_LABELS = {
 
 @dataclass(frozen=True)
 class Step:
-    """One move of a search. `score` is the search's own measure after the move."""
+    """One move of a search.
+
+    Args:
+        action: "add" or "drop".
+        feature: The one that moved.
+        p_value: That of the move's test, if it had one.
+        score: The search's own measure after the move.
+        statistic: The test's statistic.
+        df: How many parameters the model gained or lost.
+    """
 
     action: Literal["add", "drop"]
     feature: str
@@ -31,34 +40,43 @@ class Step:
 
 @dataclass(frozen=True)
 class SizeScore:
-    """The best subset that a search saw at one size."""
+    """The best subset that a search saw at one size, or the top of a ranking."""
 
     size: int
     features: Sequence[str]
     score: float | None
     # Over the inner folds, where there are some.
     standard_error: float | None = None
+    # On the size that was chosen as the smallest good enough: the worst score that would have done.
+    cutoff: float | None = None
 
 
 @dataclass(frozen=True)
 class Selection:
-    """The chosen features. Every score here served the choice, so none is a performance figure."""
+    """A selector's answer. Every score here served the choice, so none is a performance figure.
+
+    Args:
+        features: The chosen names. All else is optional.
+        steps: The search's moves, in order.
+        scores: A figure per feature, such as an importance. Higher is stronger.
+        stop_reason: A sentence on why it ends here.
+        sizes: The subset and the score at each size that it tried.
+        criterion: What the scores of `steps` and `sizes` measure, such as "AIC".
+        scores_name: What `scores` measure, such as "share of votes".
+        engine: How subsets were scored, such as "qr" or "refit".
+        stages: The answers of inner selectors that ran in turn.
+        selector: The selector's name, which the runner fills in.
+        q_values: By feature, the lowest false discovery rate at which it would be kept.
+    """
 
     features: Sequence[str]
     steps: Sequence[Step] = ()
-    # A figure per feature, such as an importance or a share of the votes. Higher is stronger.
     scores: Mapping[str, float | None] = field(default_factory=dict)
     stop_reason: str = ""
     sizes: Sequence[SizeScore] = ()
-    # What the scores of `steps` and `sizes` measure, such as "AIC".
     criterion: str = ""
-    # What `scores` measure, such as "share of votes".
     scores_name: str = ""
-    # How subsets were scored: "qr", "newton", "closed_form", "booster", "refit", ...
     engine: str = ""
-    # For a chain, each step's own answer.
     stages: Sequence[Selection] = ()
-    # Filled in by the runner.
     selector: str = ""
-    # By feature, the lowest false discovery rate at which it would be kept.
     q_values: Mapping[str, float] = field(default_factory=dict)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 
@@ -49,6 +50,8 @@ class CoefficientFit:
     # The linear predictor of a likelihood's fit, as (outputs, rows).
     predictor: Floats = field(default_factory=lambda: np.empty((0, 0)))
     outputs: int = 1
+    # How the covariance was estimated.
+    errors: Literal["model", "dispersion", "sandwich", "cluster"] = "model"
 
     def places(self, columns: Sequence[int] | Ints) -> Ints:
         """Where the estimates of these columns of the design are, for every output."""
@@ -169,7 +172,7 @@ def fit_likelihood(design: Design, likelihood: Likelihood, *, quasi: bool) -> Co
     if groups is not None:
         on_groups(fit, groups)
     elif quasi:
-        fit.residual_df = basis.residual_df
+        fit.errors, fit.residual_df = "dispersion", basis.residual_df
         fit.notes.append(f"The standard errors allow for a dispersion of {dispersion:.3g}.")
     return fit
 
@@ -183,7 +186,7 @@ def between_groups(residuals: Floats, columns: Floats, groups: Ints) -> Floats:
 
 
 def on_groups(fit: CoefficientFit, groups: Ints) -> None:
-    fit.residual_df = len(np.unique(groups)) - 1
+    fit.errors, fit.residual_df = "cluster", len(np.unique(groups)) - 1
     fit.notes.append(
         "The standard errors are cluster-robust, with tests on "
         f"{count(fit.residual_df, 'degree of freedom', 'degrees of freedom')} (groups − 1)."

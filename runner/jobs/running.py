@@ -44,7 +44,7 @@ def compute(
     job.result.add_warnings(said)
     record = {
         "config": blueprint.config,
-        "versions": installed_versions(blueprint.packages),
+        "versions": installed_versions([*blueprint.packages, *blueprint.selector.packages]),
         "data_digest": data.digest,
         "seconds": round(time.monotonic() - started, 3),
         "reused": reused,

@@ -12,7 +12,7 @@ from contextlib import suppress
 from difflib import get_close_matches
 from typing import Any
 
-from ..core.errors import UserError
+from ..core.errors import UnknownKeyError, UserError
 from ..core.notices import warn
 from .boosters import is_histogram_booster, library_of
 
@@ -93,7 +93,8 @@ def settled(model: Any, given: Mapping[str, Any], key: str) -> Any:
         )
     for name, reason in _idle(model, changed, [*usual, *names]):
         if name in spelt:
-            raise UserError(f"{key}.{spelt[name]} would have no effect. {reason}")
+            own = f"{key}.{spelt[name]}"
+            raise UnknownKeyError(f"{own} would have no effect. {reason}", own)
         warn("Idle parameter", f"the estimator's {name} has no effect", advice=reason, about=[name])
     for name in changed.keys() & _BY_POSITION.split():
         warn(

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
 from typing import Any
 
-from ..core.errors import UserError
+from ..core.errors import UnknownKeyError, UserError
 from ..core.names import suggest
 from ..core.notices import warn
 from .booster_parameters import settled
@@ -69,7 +69,8 @@ def _check_names(kind: type, names: Iterable[str], known: list[str], key: str) -
     for name in (each for each in names if each not in known):
         if not _takes_any(kind):
             hint = suggest(name, known, most=20) if known else "It takes none, so remove it."
-            raise UserError(f"{key}.{name}: {kind.__name__} has no such parameter. {hint}")
+            own = f"{key}.{name}"
+            raise UnknownKeyError(f"{own}: {kind.__name__} has no such parameter. {hint}", own)
         # It may ignore a misspelt keyword. The boosters' are checked in full later.
         near = get_close_matches(name, known, n=1, cutoff=0.85)
         if near and library_of(kind()) not in ("lightgbm", "xgboost"):

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from ..core.names import listing
 from ..core.selection import Selection, Step
@@ -27,7 +27,7 @@ def selection_charts(result: RunResult) -> Iterator[Chart | None]:
     for prefix, search, chosen in searches(result):
         measure = search_measure(search)
         yield _path(search.steps, set(chosen), measure, f"{prefix}path")
-        yield _sizes(search, len(chosen), measure, f"{prefix}sizes")
+        yield _sizes(search, set(chosen), measure, f"{prefix}sizes")
         yield _scores(search, set(chosen), f"{prefix}scores")
     if len(result.stability.folds) > 1 and result.searched:
         yield _stability(result)
@@ -137,7 +137,7 @@ def _path(
 
 @drawing.at_two_widths
 def _sizes(
-    width: float, search: RunResult | Selection, chosen: int, measure: str, name: str
+    width: float, search: RunResult | Selection, chosen: set[str], measure: str, name: str
 ) -> Chart | None:
     known = sorted((best for best in search.sizes if _is_finite(best.score)), key=lambda b: b.size)
     if len(known) < 2:
@@ -146,16 +146,29 @@ def _sizes(
         [(best.size, best.score, best.standard_error) for best in known], dtype=float
     ).T
     axes = drawing.panel(width, 2.2)
-    caption = "The best score that the search saw at each size."
+    caption = "The search's own score at each size."
     axes.plot(size, score, color=ACCENT, marker="o" if len(known) <= 60 else "", ms=4)
     if np.isfinite(error).any():
         band = axes.fill_between(size, score - error, score + error, color=ACCENT, alpha=0.15, lw=0)
         band.set_rasterized(len(known) > 200)
         caption += " The band is one standard error."
-    if chosen in size:
-        axes.plot(chosen, score[size == chosen][0], "o", ms=11, mfc="none", mec=WARM, mew=1.5)
-        caption += " The ring marks the chosen size."
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True, nbins=14, steps=[1, 2, 5, 10]))
+    # An interaction's parts may have been added to the subset that was chosen.
+    within = [at for at, best in enumerate(known) if chosen.issuperset(best.features)]
+    if within:
+        at = within[-1]
+        axes.plot(size[at], score[at], "o", ms=11, mfc="none", mec=WARM, mew=1.5)
+        caption += f" The ring marks the chosen size, {known[at].size:,}."
+        if _is_finite(cutoff := known[at].cutoff):
+            axes.axhline(cutoff or 0, color=WARM, lw=1, ls="--")
+            caption += f" It is the smallest to reach the dashed line, at {figure(cutoff)}."
+    # The sizes of an elimination crowd together at the small end.
+    if size[0] > 0 and size[-1] > 30 * size[0] and len(size) < size[-1] / 2:
+        axes.set_xscale("log")
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axes.xaxis.set_major_formatter("{x:,.0f}")
+        axes.xaxis.set_minor_locator(NullLocator())
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True, nbins=14, steps=[1, 2, 5, 10]))
     axes.set(xlabel="Number of features", ylabel=shorten(measure, 42))
     axes.grid(axis="y")
     return drawing.finish(axes, name, caption)

@@ -50,19 +50,25 @@ def checked(answer: object, features: Sequence[str], plugin: Plugin) -> Selectio
 def with_parts(problem: Problem, features: Sequence[str], who: str) -> tuple[str, ...]:
     """An interaction without its parts would depend on where each of them has its zero."""
     chosen = set(features)
-    parts = [name for name in problem.context.recipe.sources(features) if name not in chosen]
+    parts = [name for name in problem.candidates.required(features) if name not in chosen]
     if parts:
         warn(
             "Parts added",
-            f"{who} chose an interaction without both of its parts, so these were added to its "
-            f"answer: {listing(parts)}.",
+            f"{who} chose an interaction without both of its parts",
+            so=f"these were added to its answer: {listing(parts)}",
             about=parts,
         )
     return (*parts, *features)
 
 
 def leaving_room(select: Callable[[int], Selection], size: int, keep: Sequence[str]) -> Selection:
-    """Ask a selector that knows nothing of `keep` for fewer features, until those fit in `size`."""
+    """Ask a selector that knows nothing of `keep` for fewer features, until those fit in `size`.
+
+    Args:
+        select: Gives the selector's answer for a number of features.
+        size: The most features that the answer and `keep` may have together.
+        keep: The forced features.
+    """
     asked = size
     while True:
         selection = select(asked)

@@ -16,9 +16,11 @@ class Budget:
     spent: int = 0
     # How many of those were declared ahead and have not been met since.
     _declared: int = 0
+    # What would make the running search shorter, as it told `foresee`.
+    cure: str = ""
 
     def anew(self) -> "Budget":
-        """That of the run's next selection."""
+        """A fresh budget for the run's next selection."""
         return Budget(self.passes, self.aside)
 
     def foresee(self, fits: int, most: int | None, cure: str) -> None:

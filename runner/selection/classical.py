@@ -14,6 +14,7 @@ from ..core.notices import warn
 from ..core.selection import CRITERION_LABELS, Selection
 from ..families.family import Family
 from ..families.table import find_family
+from .options import cost_limit
 from .problem import Problem, checked_size, foresee_fits
 from .searches.stepwise import Rules, stepwise
 
@@ -39,8 +40,22 @@ def stepwise_search(
     k_features: int | None = None,
     family: str = "auto",
     test: Test = "auto",
+    max_cost: float | None = None,
 ) -> Selection:
-    """Move one feature at a time, by tests or by a criterion of a linear model."""
+    """Move one feature at a time, by tests or by a criterion of a linear model.
+
+    Args:
+        problem: The training rows.
+        criterion: "p_value" for tests; or "aic", "aicc", "bic" or "adjusted_r2".
+        alpha_in: A feature enters when its p-value is below this.
+        alpha_out: A feature leaves when its p-value is at least this.
+        start: Whether the first model is "empty" or "full".
+        both_ways: Whether a move may also go back towards the start.
+        k_features: The most features that the model may have.
+        family: The name of the model's family, or "auto".
+        test: "auto" for F or likelihood-ratio tests, "wald", or "cluster".
+        max_cost: A feature enters only if the model then costs at most this.
+    """
     from .model_moves import ModelMoves
 
     most = None if k_features is None else checked_size(problem, k_features)
@@ -87,6 +102,7 @@ def stepwise_search(
         alphas=(alpha_in, alpha_out) if by_test else None,
         keep=problem.kept,
         most=most,
+        cost_limit=cost_limit(problem, max_cost),
     )
     left_out = _aliased(moves) if full else []
     trail = stepwise(moves, problem.features, rules)

@@ -10,6 +10,7 @@ from ..core.targets import Target
 from ..families.family import Family
 from ..families.table import FAMILIES, find_family
 from ..registry.options import as_plain, options_of
+from .importances import ImportanceKind, importance_kind
 from .options import Scoring
 from .problem import Problem
 from .selector import Selector
@@ -59,6 +60,8 @@ class _Options(Mapping[str, Any]):
             return [describe(each, problem) for each in value]
         if options_of(selector.plugin.function)[name].annotation == Scoring:
             return metric_label(value or problem.context.primary)
+        if options_of(selector.plugin.function)[name].annotation == ImportanceKind:
+            return importance_kind(problem, value)
         if name == "family":
             return declared_family(selector, problem.sample.target) or value
         return value

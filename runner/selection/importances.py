@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -16,17 +16,19 @@ from ..core.metric import Metric, Truth
 from ..core.parallel import in_processes
 from ..design.design import Design
 from ..models.boosters import contributions, is_booster, library_of, total_gain
-from ..models.learner import Learner
+from ..models.learner import FittedEstimator, Learner
 from .problem import Problem
+from .sharing import computed_once
 
-Kind = Literal["auto", "model", "permutation", "total_gain", "shap"]
+ImportanceKind = Literal["auto", "model", "permutation", "total_gain", "shap"]
 
+_STACKED_CELLS = 4_000_000
 _BY_PERMUTATION = "Use selector.kind=permutation"
 # scikit-learn's estimators that have neither importances nor coefficients, even once fitted.
 _OPAQUE = re.compile(r"sklearn\.(neighbors|neural_network|naive_bayes|gaussian_process)|\._hist_")
 
 
-def importance_kind(problem: Problem, kind: Kind) -> Kind:
+def importance_kind(problem: Problem, kind: ImportanceKind) -> ImportanceKind:
     """Resolve `auto`, and refuse without a fit a kind that the estimator cannot give.
 
     `auto` is total gain for xgboost and LightGBM, and standardised coefficients for a linear
@@ -57,37 +59,50 @@ def importances(
     problem: Problem,
     features: Iterable[str] | None = None,
     *,
-    kind: Kind = "model",
+    kind: ImportanceKind = "model",
     repeats: int = 1,
     test_size: float = 0,
     scoring: str | None = None,
 ) -> Floats:
-    """Each feature's importance to the estimator, in column order, summed over random splits.
+    """Each feature's importance to the run's estimator, in column order.
 
-    With no `test_size` it is fitted once, on all rows.
+    The jobs of a sweep share the answer through the cache.
+
+    Args:
+        problem: The training rows.
+        features: The ones that the estimator is fitted on. By default, all.
+        kind: As in `importance_kind`.
+        repeats: The number of random splits that the importances are summed over.
+        test_size: The share of rows that a split sets aside. With 0 there is one fit, on all rows.
+        scoring: The metric whose loss a permutation measures. By default, the run's primary one.
     """
-    context = problem.context
-    kind = importance_kind(problem, kind)
-    design = problem.design.suited_to(context.learner.needs)
-    design = design if features is None else design.only(problem.positions(features))
+    context, kind = problem.context, importance_kind(problem, kind)
+    positions = range(len(problem.features)) if features is None else problem.positions(features)
     metric = problem.metric(scoring) if kind == "permutation" else None
-    measure = _Measure(context.learner, design, metric, context.threshold, kind)
-    splits = problem.holdouts(test_size, repeats) if test_size else problem.splits(0)
-    each = context.learner.fits_each(design.rows.target, probabilities=metric is not None)
-    problem.budget.spend(len(splits) * each, context.max_fits)
-    results = in_processes(measure, splits, context.n_jobs)
-    measured = []
-    for _ in progress.track("Splits", splits) if test_size else splits:
-        figures, said = next(results)
-        measured.append(figures)
-        notices.replay(said)
-    # A split on which the metric is undefined says nothing about any feature.
-    if metric and np.isnan(measured).all():
-        raise UserError(
-            f"{metric.name} cannot be computed on any split, because {metric.undefined}. Raise "
-            "selector.test_size, or choose another selector.scoring."
-        )
-    return np.asarray(np.nansum(measured, axis=0))
+
+    def compute() -> Floats:
+        design = problem.design.suited_to(context.learner.needs).only(positions)
+        listeners = () if test_size else problem.fit_listeners
+        measure = _Measure(context.learner, design, metric, context.threshold, kind, listeners)
+        splits = problem.holdouts(test_size, repeats) if test_size else problem.splits(0)
+        each = context.learner.fits_each(design.rows.target, probabilities=metric is not None)
+        problem.budget.spend(len(splits) * each, context.max_fits)
+        results = in_processes(measure, splits, context.n_jobs)
+        measured = []
+        for _ in progress.track("Splits", splits) if len(splits) > 1 else splits:
+            figures, said = next(results)
+            measured.append(figures)
+            notices.replay(said)
+        # A split on which the metric is undefined says nothing about any feature.
+        if metric and np.isnan(measured).all():
+            raise UserError(
+                f"{metric.name} cannot be computed on any split, because {metric.undefined}. "
+                "Choose another selector.scoring or selector.kind."
+            )
+        return np.asarray(np.nansum(measured, axis=0))
+
+    about = ["importances", list(positions), kind, repeats, test_size, metric and metric.name]
+    return computed_once(problem, about, compute)
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +113,8 @@ class _Measure:
     design: Design
     metric: Metric | None
     threshold: float | None
-    kind: Kind
+    kind: ImportanceKind
+    listeners: Sequence[Callable[[Design, FittedEstimator], None]] = ()
 
     def __call__(self, split: Split) -> Floats:
         design, metric, held = self.design, self.metric, split[1]
@@ -109,6 +125,8 @@ class _Measure:
         fitted = self.learner.fit(
             fold.training, fold.rows, design.categorical, probabilities=probabilities
         )
+        for listener in self.listeners:
+            listener(design, fitted)
         model = getattr(fitted.model, "regressor_", fitted.model)
         if self.kind == "total_gain" and is_booster(model):
             return design.blocks.total(total_gain(model))
@@ -120,29 +138,34 @@ class _Measure:
         if metric is None:
             return read_importances(fitted.model, fold.training, blocks)
 
-        def predict(matrix: Floats) -> Floats:
-            if by_class:
-                return fold.scale.restore(fitted.predict(matrix, self.threshold))
-            return fitted.output(matrix, probabilities=True)
-
         order = np.random.default_rng([design.seed, *held[:8]]).permutation(len(held))
-        table = fold.held
-        outputs = [predict(table)]
-        for block in blocks:
-            # A factor's columns move together, so that each row keeps one real level.
-            intact = table[:, block]
-            table[:, block] = intact[order]
-            outputs.append(predict(table))
-            table[:, block] = intact
-        sizes, names = np.full(len(outputs), table.shape[1]), [design.names] * len(outputs)
+        # A forest's every call has a large fixed cost, so it gets many tables at once.
+        at_once = max(_STACKED_CELLS // max(fold.held.size, 1), 1) if self.learner.needs.tree else 1
+        moved, outputs = [range(0), *blocks], list[Floats]()
+        for start in range(0, len(moved), at_once):
+            batch = moved[start : start + at_once]
+            tables = np.tile(fold.held, (len(batch), 1, 1))
+            for table, block in zip(tables, batch, strict=True):
+                # A factor's columns move together, so that each row keeps one real level.
+                table[:, block] = fold.held[:, block][order]
+            stacked = tables.reshape(len(batch) * len(held), -1)
+            if by_class:
+                parts = np.split(fitted.predict(stacked, self.threshold), len(batch))
+                outputs += map(fold.scale.restore, parts)
+            else:
+                outputs += np.split(fitted.output(stacked, probabilities=True), len(batch))
+        sizes, names = np.full(len(outputs), fold.held.shape[1]), [design.names] * len(outputs)
         scores = metric.score(Truth.of(design.sample).take(held), np.array(outputs), sizes, names)
         return np.asarray(metric.sign * (scores[0] - scores[1:]))
 
 
 def read_importances(model: Any, matrix: Floats, columns: Iterable[Sequence[int]]) -> Floats:
-    """From the `feature_importances_` or the coefficients of a model fitted on `matrix`.
+    """One figure per feature, from a fitted model's own importances or its coefficients.
 
-    `columns` has each feature's columns, as the values of `Problem.columns` do.
+    Args:
+        model: A fitted scikit-learn estimator or pipeline.
+        matrix: What it was fitted on.
+        columns: Each feature's columns in `matrix`, as in the values of `Problem.columns`.
     """
     from sklearn.dummy import DummyClassifier, DummyRegressor
     from sklearn.pipeline import Pipeline

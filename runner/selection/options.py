@@ -12,6 +12,7 @@ from ..core.names import Name
 from ..families.table import FAMILIES
 from ..registry.options import Option, check_keys, check_values
 from .problem import Problem, checked_size
+from .searches.costs import CostLimit
 from .searches.sizes import Sizes
 
 Count = Annotated[int, Field(ge=1)]
@@ -19,6 +20,9 @@ Share = Annotated[float, Field(gt=0, lt=1)]
 Alpha = Annotated[float, Field(gt=0, le=1)]
 Folds = Literal[0] | Annotated[int, Field(ge=2)] | Share
 SizeRule = Count | tuple[Count, Count] | Literal["best", "one_se", "auto"]
+RankingSize = Count | tuple[Count, Count] | Literal["best", "one_se"] | None
+# For max_loss and max_cost.
+Allowance = Annotated[float, Field(ge=0, allow_inf_nan=False)] | None
 # These two are checked against the run before any fit.
 Scoring = Annotated[str | None, "metric"]
 if TYPE_CHECKING:
@@ -31,7 +35,13 @@ else:
 
 
 def checked_params(params: Mapping[str, Any], owner: str, **known: Any) -> dict[str, Any]:
-    """The values of a `params` option. Each of `known` is an (annotation, default) pair."""
+    """Check a selector's `params` option, and return its values with the defaults filled in.
+
+    Args:
+        params: What the config gave. A value of None keeps the default.
+        owner: What takes them, for messages.
+        **known: For each parameter, its annotation and its default, as a pair.
+    """
     given = {name: value for name, value in params.items() if value is not None}
     if given and not known:
         raise UserError(f"selector.params.{min(given)}: {owner} takes no parameters. Remove it.")
@@ -50,15 +60,44 @@ def sizes_for(problem: Problem, k_features: SizeRule) -> Sizes:
     return Sizes(min(max(low, kept), high), high)
 
 
+def cost_limit(problem: Problem, max_cost: float | None) -> CostLimit | None:
+    """Refuse a limit on the cost that has no costs to go by, or that the forced features pass."""
+    if max_cost is None:
+        return None
+    if not problem.candidates.has_costs:
+        raise UserError(
+            "selector.max_cost needs to know what features cost. Set dataset.costs, as in "
+            f"'dataset.costs={{{problem.features[0]}:10}}'."
+        )
+    limit = CostLimit(np.array([*problem.costs.values()], dtype=float), max_cost)
+    if not limit.allows(problem.kept):
+        raise UserError(
+            f"selector.max_cost is {max_cost:g}, but the features in keep already cost "
+            f"{problem.candidates.cost(problem.keep):g}. Raise it."
+        )
+    return limit
+
+
 def how_many(problem: Problem, k_features: int | None) -> int:
-    """`k_features`, checked. Without it: 10, or half of the features if that is fewer."""
+    """Return the number of features to keep, and refuse one that is impossible.
+
+    Args:
+        problem: Its features and forced features bound the number.
+        k_features: What the config gave. None is 10, or half of the features if that is fewer.
+    """
     if k_features is not None:
         return checked_size(problem, k_features)
     return max(min(10, len(problem.features) // 2), len(problem.keep), 1)
 
 
 def top_features(problem: Problem, strength: Floats, size: int) -> tuple[str, ...]:
-    """The forced features and the strongest others, in column order."""
+    """Return the forced features and the strongest others, in column order.
+
+    Args:
+        problem: Its features are the candidates.
+        strength: A figure for each, in column order. Higher is stronger.
+        size: How many to return, the forced ones included.
+    """
     ranking = np.where(np.isnan(strength), -np.inf, strength)
     order = np.argsort(-ranking, kind="stable")
     others = order[~np.isin(order, problem.kept)][: max(size - len(problem.kept), 0)]

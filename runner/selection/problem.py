@@ -11,6 +11,7 @@ import numpy as np
 
 from ..cache.fingerprint import digest
 from ..core.arrays import Floats, Ints, Split, Subset
+from ..core.candidates import Candidates
 from ..core.dataset import Sample
 from ..core.errors import UserError
 from ..core.hierarchy import Hierarchy
@@ -22,7 +23,7 @@ from ..design.design import Design
 from ..design.recipe import Recipe
 from ..families.table import RunFamilies
 from ..models import splits
-from ..models.learner import Learner
+from ..models.learner import FittedEstimator, Learner
 from .budget import Budget
 
 if TYPE_CHECKING:
@@ -69,7 +70,10 @@ class Problem:
 
     @cached_property
     def X(self) -> pd.DataFrame:
-        """One imputed column per feature: floats, or pandas categories."""
+        """One imputed column per feature: floats, or pandas categories.
+
+        A bundle's is its first principal component. `matrix` has all of its columns.
+        """
         import pandas as pd
 
         if self.design.is_plain:
@@ -107,7 +111,18 @@ class Problem:
     def features(self) -> tuple[str, ...]:
         if self.screened is not None:
             return self.screened
-        return self.context.recipe.candidates(self.sample.features.names)
+        return self.candidates.among(self.sample.features.names)
+
+    @property
+    def bundles(self) -> dict[str, tuple[str, ...]]:
+        """For each feature that is a bundle, the table's columns that it holds."""
+        own = (self.candidates[name] for name in self.features)
+        return {each.name: each.sources for each in own if each.kind == "bundle"}
+
+    @property
+    def costs(self) -> dict[str, float]:
+        """What each feature costs, from dataset.costs."""
+        return {name: self.candidates[name].cost for name in self.features}
 
     @property
     def groups(self) -> Ints | None:
@@ -145,7 +160,12 @@ class Problem:
         return dict(zip(self.features, map(list, map(range, starts, starts[1:])), strict=True))
 
     def splits(self, cv: float = 5, shuffle: bool = True) -> list[Split]:
-        """Inner (training, validation) positions: `cv` folds, a held-out share, or 0 for none."""
+        """Inner (training, validation) positions, which respect classes, groups and time order.
+
+        Args:
+            cv: The number of folds, a share to hold out, or 0 to validate on the training rows.
+            shuffle: False gives the folds of scikit-learn's `cv=5`.
+        """
         sample, key = self.sample, "selector.cv"
         if cv < 0 or cv == 1 or (cv > 1 and cv % 1):
             raise UserError(f"{key} is {cv:g}. Give 2 or more folds, a fraction to hold out, or 0.")
@@ -163,14 +183,26 @@ class Problem:
         cv: float = 5,
         shuffle: bool = True,
     ) -> Floats:
-        """Each subset's mean validation score. Higher is better, so errors are negated."""
+        """Each subset's mean validation score. Higher is better, so errors are negated.
+
+        Args:
+            subsets: Lists of features. Give all of a step's candidates at once, for speed.
+            scoring: A metric's name. By default, the run's primary one.
+            cv: As in `splits`.
+            shuffle: As in `splits`.
+        """
         positions = [self.positions(subset) for subset in subsets]
         return (
             self.scorer(scoring, cv, shuffle)(positions).mean(axis=1) if positions else np.empty(0)
         )
 
     def with_rows(self, positions: Iterable[int], *, seed: int | None = None) -> Problem:
-        """Some of the rows, with all preprocessing learned again. Time order is kept."""
+        """Some of the rows, with all preprocessing learned again. Time order is kept.
+
+        Args:
+            positions: The rows' positions, or a flag for each row.
+            seed: The new problem's seed. By default, this one's.
+        """
         rows = np.asarray(positions if hasattr(positions, "__len__") else list(positions))
         if not len(rows):
             raise UserError("A selector called problem.with_rows with no rows. Give it some.")
@@ -184,14 +216,18 @@ class Problem:
         )
 
     def with_features(self, names: Iterable[str]) -> Problem:
-        """Some of the features, with the forced ones and the parts of any interaction."""
+        """Some of the features, with the forced ones and the parts of any interaction.
+
+        Args:
+            names: The features that stay candidates.
+        """
         positions = self.hierarchy.completed([*self.positions(names), *self.kept])
         if len(positions) == len(self.features):
             return self
-        mains = [at for at in positions if at < len(self.hierarchy.mains)]
+        table, sources = self.sample.features, self.candidates.sources(self.named(positions))
         narrow = replace(
             self,
-            sample=self.sample.take_columns(mains),
+            sample=self.sample.take_columns(sorted(table.position_of[name] for name in sources)),
             screened=self.named(positions),
             identity=digest(self.identity, "columns", positions),
         )
@@ -211,14 +247,17 @@ class Problem:
         return design
 
     @cached_property
+    def candidates(self) -> Candidates:
+        return self.context.recipe.candidates_for(self.sample.features)
+
+    @cached_property
     def hierarchy(self) -> Hierarchy:
-        pairs = self.context.recipe.interactions
-        parts = {
-            self._position_of[name]: (self._position_of[a], self._position_of[b])
-            for name in self.features[len(self.sample.features.names) :]
-            for a, b in [pairs[name]]
-        }
-        return Hierarchy(len(self.features), parts)
+        return self.candidates.hierarchy(self.features)
+
+    @cached_property
+    def fit_listeners(self) -> list[Callable[[Design, FittedEstimator], None]]:
+        """Each is shown the models that `importances` fits on all of these rows."""
+        return []
 
     @cached_property
     def kept(self) -> Subset:
@@ -265,7 +304,7 @@ class Problem:
     def with_keep(self, keep: Iterable[str]) -> Problem:
         """The same problem with other forced features. What was computed on its rows is shared."""
         keep = tuple(dict.fromkeys(keep))
-        parts = self.context.recipe.sources(keep)
+        parts = self.candidates.required(keep)
         twin = replace(self, keep=tuple(dict.fromkeys([*parts, *keep])))
         twin.__dict__["_memo"] = self._memo
         return twin
@@ -292,18 +331,27 @@ def checked_size(problem: Problem, k_features: int) -> int:
             f"in keep ({listing(problem.keep)}). Raise it."
         )
     if k_features > len(problem.features):
-        warn("Few candidates", f"an earlier step left fewer than k_features = {k_features}.")
+        finding = f"an earlier step left fewer than the {k_features} features asked for"
+        warn("Few candidates", finding, so="the selection is smaller")
     return min(k_features, len(problem.features))
 
 
 def allow_fits(problem: Problem, fits: int, cure: str) -> None:
-    """Count a selector's `fits`, and refuse them if the whole run would pass limits.max_fits."""
+    """Count a selector's fits, and refuse them if the whole run would pass limits.max_fits.
+
+    Args:
+        problem: The one that they are for.
+        fits: How many the selector is about to make, at most.
+        cure: What would make them fewer, such as "Lower selector.rounds". A search that turns out
+            to be slow gives the same advice.
+    """
     foresee_fits(problem, fits, cure)
     problem.budget.declare(fits)
 
 
 def foresee_fits(problem: Problem, fits: int, cure: str) -> None:
     """Refuse at once a search whose fits will be counted as they are made."""
+    problem.budget.cure = cure
     problem.budget.foresee(fits * problem.repeats, problem.context.max_fits, cure)
 
 

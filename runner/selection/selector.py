@@ -11,14 +11,14 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
-from functools import cache
+from functools import cache, partial
 from importlib.util import find_spec
 from typing import Any
 
 from pydantic import TypeAdapter
 
 from ..cache.fingerprint import digest, files_named_in
-from ..core import notices
+from ..core import notices, progress
 from ..core.errors import UserError
 from ..core.names import Name, find_names, listing, match_name
 from ..core.notices import Notice, warn
@@ -62,12 +62,14 @@ class Selector:
             )
         if (package := self.plugin.traits["requires"]) and not find_spec(package):
             raise UserError(f"selector={self.name} needs {package}. Run: pip install {package}")
+        _require_whole_bundles(problem, self.keep, f"{self.path}.keep")
         self.forced(features)
         for name, option in options_of(self.plugin.function).items():
             key, value = f"{self.path}.{name}", self.options[name]
             if option.annotation == Scoring and value is not None:
                 check_scoring(problem.context.find_metric(value, key), problem.sample.target, key)
             elif option.annotation == FeatureNames:
+                _require_whole_bundles(problem, as_list(value), key)
                 for each in as_list(value):
                     match_name(each, features, key, "feature")
         if check := self.plugin.traits["check"]:
@@ -100,7 +102,11 @@ class Selector:
         return [match_name(name, features, f"{self.path}.keep", "feature") for name in self.keep]
 
     def forced_anywhere(self, features: Sequence[str]) -> set[str]:
-        """What this selector or an inner one forces in, so that no screening step may lose it."""
+        """What this selector or an inner one forces in, so that no screening step may lose it.
+
+        Args:
+            features: The candidates, as in `Problem.features`.
+        """
         return set(self.forced(features)).union(
             *(inner.forced_anywhere(features) for inner in self.inner())
         )
@@ -120,7 +126,8 @@ class Selector:
         problem = problem.with_keep([*problem.keep, *self.forced(problem.features)])
         said: list[Notice] = []
         try:
-            with self._placing_errors(), notices.collect() as said:
+            forecast = progress.forecasting(problem.budget.passes, partial(_quicker, problem))
+            with self._placing_errors(), forecast, notices.collect() as said:
                 return self._recall_or_select(problem, said)
         finally:
             # Also after a failure, which the warnings may well explain.
@@ -237,12 +244,30 @@ def _present(problem: Problem, wanted: Sequence[Name], key: str) -> list[str]:
     if lost:
         warn(
             "Screened out",
-            f"an earlier step left out {listing(lost)} of {key}.",
+            f"an earlier step left out {listing(lost)}",
+            advice=f"To use all of {key}, force them in with keep.",
             about=map(str, lost),
         )
     return [
         match_name(each, problem.features, key, "feature") for each in wanted if each not in lost
     ]
+
+
+def _quicker(problem: Problem) -> str:
+    """The advice that goes with a long search's forecast."""
+    cures = [problem.budget.cure] if problem.budget.cure else []
+    cures += ["Try evaluation=holdout while you explore"] * (problem.budget.passes > 3)
+    return f"To be quicker: {'. '.join(cures)}." if cures else ""
+
+
+def _require_whole_bundles(problem: Problem, names: Sequence[Name], key: str) -> None:
+    bundle_of = problem.candidates.bundle_of
+    for name in (each for each in names if not find_names(each, problem.features)):
+        for column in find_names(name, list(bundle_of)):
+            raise UserError(
+                f"{key}: '{column}' is in the bundle {bundle_of[column]}, which enters and leaves "
+                f"whole. Name {bundle_of[column]}, or take the column out of dataset.bundles."
+            )
 
 
 def _keep_of(node: Mapping[str, Any], path: str) -> list[Name]:

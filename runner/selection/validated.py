@@ -3,27 +3,39 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
-from ..core import progress
 from ..core.arrays import Floats
 from ..core.selection import Selection, Step
-from .options import SizeRule, sizes_for
+from .options import SizeRule, cost_limit, sizes_for
 from .problem import Problem, foresee_fits
 from .searches import exhaustive, sequential
 from .searches.sizes import visit_of
 from .searches.trail import Trail, Visit
 from .shortlist import shortlisted
 
-# From this many features and fits on, a shortlist is worth suggesting.
-_WIDE, _LONG = 20, 1000
+# From this many features on, a shortlist is worth suggesting.
+_WIDE = 20
 
 
 class SubsetSearch:
-    """Scores subsets on inner folds, and picks a size from `low` to `high` as `k_features` says."""
+    """Scores subsets on inner folds, and picks a size from `low` to `high` as `k_features` says.
+
+    Args:
+        problem: The training rows.
+        k_features: A number, (low, high), "best", "one_se", or "auto" to stop when nothing gains.
+        scoring: A metric's name. By default, the run's primary one.
+        cv: The number of inner folds, a share to hold out, or 0 for the training score.
+        shuffle: False gives the folds of scikit-learn's `cv=5`.
+        tol: Under "auto", the least gain that counts.
+        refit: Fit the estimator to every subset, even where there is a faster way.
+        max_loss: Take the smallest size whose score is within this of the best. It turns "auto"
+            into "best".
+    """
 
     def __init__(
         self,
@@ -35,23 +47,40 @@ class SubsetSearch:
         shuffle: bool = True,
         tol: float = 0.0,
         refit: bool = False,
+        max_loss: float | None = None,
     ) -> None:
-        """`refit` fits the estimator to every subset, even where there is a faster way."""
         self._problem, self._tol, self._folds = problem, tol, max(int(cv), 1)
-        self._sizes = sizes_for(problem, k_features)
+        rule = "best" if k_features == "auto" and max_loss is not None else k_features
+        self._sizes = replace(sizes_for(problem, rule), max_loss=max_loss)
         self._sizes.check(cv, tol)
         self.low, self.high = self._sizes.low, self._sizes.high
         self._scores = problem.scorer(scoring, cv, shuffle, refit=refit)
 
     def score(self, subsets: Iterable[Iterable[str]]) -> Floats:
-        """As `Problem.score`."""
+        """Each subset's mean score on this search's folds. Higher is better.
+
+        Args:
+            subsets: Lists of features.
+        """
         return np.asarray(self._scores([*map(self._problem.positions, subsets)]).mean(axis=1))
 
     def sequential(
-        self, *, forward: bool = True, floating: bool = False, shortlist: int | None = None
+        self,
+        *,
+        forward: bool = True,
+        floating: bool = False,
+        shortlist: int | None = None,
+        max_cost: float | None = None,
     ) -> Selection:
-        """With a `shortlist`, each step scores only that many candidates."""
-        problem, sizes = self._problem, self._sizes
+        """Add or drop one feature at a time.
+
+        Args:
+            forward: Whether to start empty and add, or else to start full and drop.
+            floating: After each move, undo earlier ones while that helps.
+            shortlist: Score only this many candidates a step, which a small booster picks.
+            max_cost: The most that the chosen features may cost together.
+        """
+        problem, sizes, limit = self._problem, self._sizes, cost_limit(self._problem, max_cost)
         self._foresee_steps(forward, shortlist)
         trail = Trail(problem.features)
         subset = sequential.sequential(
@@ -64,7 +93,10 @@ class SubsetSearch:
             floating=floating,
             tol=self._tol,
             screen=partial(shortlisted, problem, self._scores, shortlist) if shortlist else None,
+            limit=limit,
         )
+        if limit and trail.stop_reason != limit.reached:
+            trail.stop_reason += limit.passed_over(subset)
         if shortlist:
             trail.stop_reason += (
                 f" Each step scored only a shortlist of {shortlist}, so it may have missed a "
@@ -84,16 +116,14 @@ class SubsetSearch:
         )
         most = 1 if by_step else shortlist or width
         fits = (1 + sum(min(each, most) for each in steps)) * self._folds
-        cure = "Bound the size, as in selector.k_features=[1,10], screen first with selector=chain"
-        slow = not shortlist and engine in ("booster", "refit") and width >= _WIDE
-        foresee_fits(problem, fits, cure + ", set selector.shortlist=5" * slow)
-        if slow and fits * problem.repeats * problem.budget.passes >= _LONG:
-            progress.tell(
-                "This search fits the estimator for every candidate at every step. "
-                "selector.shortlist=5 is many times quicker, but may miss the best subset."
-            )
+        cure = "Bound the size, as in selector.k_features=[1,10], or screen with selector=chain"
+        if not shortlist and engine in ("booster", "refit") and width >= _WIDE:
+            quick = "selector=eliminate, which fits once a size, or selector.shortlist=5"
+            cure = f"Use {quick}. {cure}" if forward else f"Use {quick}"
+        foresee_fits(problem, fits, cure)
 
     def exhaustive(self) -> Selection:
+        """Score every subset of the allowed sizes."""
         problem, trail = self._problem, Trail(self._problem.features)
         space = problem.hierarchy, problem.kept, self._sizes
         total = exhaustive.count_subsets(*space)
@@ -106,7 +136,12 @@ class SubsetSearch:
         return self._selection(trail, exhaustive.exhaustive(self._scores, trail, *space, total))
 
     def among(self, subsets: Iterable[Iterable[str]], *, forward: bool = True) -> Selection:
-        """Choose among the subsets that another search met, going up in size or down."""
+        """Choose among the subsets that another search met.
+
+        Args:
+            subsets: Lists of features.
+            forward: Whether that search went up in size, or else down.
+        """
         problem, trail = self._problem, Trail(self._problem.features)
         met = [*([()] if self.low == 0 else []), *map(problem.positions, subsets)]
         for subset, scores in zip(met, self._scores(met), strict=True):

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from building import problem, run, select
 
-from featsweep.core import progress
+from featsweep import UserError
 
 pytestmark = pytest.mark.filterwarnings("ignore::featsweep.core.errors.FeatsweepWarning")
 
@@ -29,7 +29,7 @@ def test_it_finds_the_true_features_with_any_estimator_and_task(estimator, n_cla
 
 
 @pytest.mark.parametrize("floating", [False, True])
-@pytest.mark.parametrize("direction", ["forward", "backward"])
+@pytest.mark.parametrize("direction", ["forward", pytest.param("backward", marks=pytest.mark.slow)])
 def test_it_serves_every_direction_and_says_so(direction, floating):
     options = {"k_features": 4, "direction": direction, "floating": floating, "keep": ["x0"]}
     result = run(*table(), {"name": "sequential", "shortlist": 3, **options}).result
@@ -67,17 +67,12 @@ def test_units_do_not_matter_and_a_category_is_whole(units):
     assert set(found.features) == TRUE
 
 
-def test_only_a_long_search_that_fits_each_candidate_suggests_it_and_before_any_step():
-    def heard(estimator, **options):
-        said = []
-
-        def listener(label, total):
-            raise InterruptedError
-
-        task = problem(*table(rows=50, columns=60), estimator=estimator)
-        with progress.listening(listener, said.append), pytest.raises(InterruptedError):
+def test_only_a_search_that_fits_each_candidate_suggests_it():
+    def refusal(estimator, **options):
+        task = problem(*table(rows=50, columns=60), estimator=estimator, max_fits=20)
+        with pytest.raises(UserError) as caught:
             select(task, "sequential", **options)
-        return " ".join(said)
+        return str(caught.value)
 
-    assert "selector.shortlist=5" in heard("tree")
-    assert heard("tree", shortlist=5) == heard("tree", k_features=1) == heard("linear") == ""
+    assert "selector.shortlist=5" in refusal("tree")
+    assert "shortlist" not in refusal("tree", shortlist=5) + refusal("linear")

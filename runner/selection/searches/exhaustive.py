@@ -35,9 +35,12 @@ def count_subsets(hierarchy: Hierarchy, keep: Subset, sizes: Sizes) -> int:
     """With interactions it is at most this, and exact where they are all the pairs."""
     free = len(set(hierarchy.mains).difference(keep))
     n_kept, n_pairs = len(hierarchy.mains) - free, len(hierarchy.parts.keys() - set(keep))
+    # Bundles can share many interactions, or have some within themselves.
+    pairs_of = {frozenset(own) for own in hierarchy.parts.values() if len(own) == 2}
+    one_for_a_pair = len(pairs_of) == len(hierarchy.parts)
     low, high, total, of_mains = sizes.low - len(keep), sizes.high - len(keep), 0, 1
     for mains in range(min(free, high) + 1):
-        allowed = min(n_pairs, math.comb(mains + n_kept, 2))
+        allowed = min(n_pairs, math.comb(mains + n_kept, 2)) if one_for_a_pair else n_pairs
         pairs = range(max(low - mains, 0), min(high - mains, allowed) + 1)
         total += of_mains * sum(math.comb(allowed, each) for each in pairs)
         of_mains = of_mains * (free - mains) // (mains + 1)

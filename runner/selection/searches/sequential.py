@@ -2,14 +2,18 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Literal
+
+import numpy as np
 
 from ...core import progress
 from ...core.arrays import Floats, Subset
 from ...core.hierarchy import Hierarchy
 from ...core.ranking import beats, best_position, margin
 from ...core.selection import Step
+from .costs import CostLimit
 from .sizes import Sizes, visit_of
 from .trail import Trail, Visit
 
@@ -17,6 +21,8 @@ from .trail import Trail, Visit
 Score = Callable[[Sequence[Subset]], Floats]
 # A subset, the features that may move, and whether they enter -> those that are worth a score.
 Screen = Callable[[Subset, Sequence[int], bool], Sequence[int]]
+# The time that a fit takes whatever its size, counted in features.
+_FIT_OVERHEAD = 10
 
 
 def sequential(
@@ -30,12 +36,14 @@ def sequential(
     floating: bool = False,
     tol: float = 0.0,
     screen: Screen | None = None,
+    limit: CostLimit | None = None,
 ) -> Subset:
     names = trail.names
 
     def best_move(subset: Subset, adding: bool, spared: int = -1) -> tuple[int, Visit] | None:
-        allowed = hierarchy.movable(subset, adding=adding, keep=keep).tolist()
-        movable: Sequence[int] = [each for each in allowed if each != spared]
+        allowed = hierarchy.movable(subset, adding=adding, keep=keep)
+        allowed = limit.affordable(subset, allowed) if limit and adding else allowed
+        movable: Sequence[int] = [each for each in allowed.tolist() if each != spared]
         if not movable:
             return None
         movable = screen(subset, movable, adding) if screen else movable
@@ -52,24 +60,31 @@ def sequential(
         return visit
 
     start = keep if forward else tuple(range(len(names)))
+    if limit:
+        start = _within_limit(score, trail, hierarchy, keep, start, limit)
     current = Visit(start, float("-inf"))
     if start or sizes.low == 0:
         current = visit_of(start, score([start])[0])
         trail.visit(current)
 
-    goal = sizes.high if forward else sizes.low
+    goal = sizes.high if forward else min(sizes.low, len(start))
     remaining = abs(goal - len(start))
-    with progress.task("Steps", remaining) as advance:
+    # A step costs its candidates, times a fit's time, which grows with the model.
+    work = [
+        (1 if screen else len(names) - size if forward else size) * (size + _FIT_OVERHEAD)
+        for size in range(len(start), goal, 1 if forward else -1)
+    ]
+    with progress.task("Steps", remaining, work=work, ends_itself=sizes.rule == "auto") as advance:
         while len(current.subset) != goal:
-            move = best_move(current.subset, forward)
-            assert move is not None
+            if (move := best_move(current.subset, forward)) is None:
+                break
             if sizes.rule == "auto" and not _worthwhile(move[1].score, current.score, tol, forward):
                 trail.visit(move[1])
                 trail.stop_reason = _stalled(forward, tol, "shortlisted " if screen else "")
                 return current.subset
             current = make(*move)
             while floating and (back := best_move(current.subset, not forward, spared=move[0])):
-                record = trail.best[len(back[1].subset)].score
+                record = trail.best.get(len(back[1].subset), current).score
                 if not beats(back[1].score, max(current.score, record)):
                     break
                 current = make(*back)
@@ -78,10 +93,35 @@ def sequential(
                 remaining -= 1
                 advance()
 
+    largest = max(trail.best, default=0)
+    if limit and (largest < sizes.low or (sizes.rule == "auto" and len(current.subset) != goal)):
+        trail.stop_reason = limit.reached
+        return current.subset
     if sizes.rule == "auto":
         trail.stop_reason = _ran_out(forward)
         return current.subset
-    return sizes.choose(trail)
+    return (replace(sizes, high=min(sizes.high, largest)) if limit else sizes).choose(trail)
+
+
+def _within_limit(
+    score: Score, trail: Trail, hierarchy: Hierarchy, keep: Subset, subset: Subset, limit: CostLimit
+) -> Subset:
+    """Drop what could never be afforded, then what loses the least score for the cost it saves."""
+    while not limit.allows(subset):
+        costly = np.array([each for each in subset if limit.costs[each] and each not in keep])
+        beyond = np.setdiff1d(costly, limit.affordable(keep, costly))
+        leaving = (beyond[:1] if len(beyond) else costly).tolist()
+        # Its interactions leave with it.
+        subsets = [
+            tuple(at for at in subset if each not in hierarchy.completed([at])) for each in leaving
+        ]
+        now, *after = score([subset, *subsets]).mean(axis=1)
+        best = best_position(np.nan_to_num(np.array(after) - now) / limit.costs[leaving], last=True)
+        gone = sorted({*subset} - {*subsets[best]}, reverse=True)
+        trail.steps += [Step("drop", trail.names[at]) for at in gone[:-1]]
+        trail.steps.append(Step("drop", trail.names[gone[-1]], score=float(after[best])))
+        subset = subsets[best]
+    return subset
 
 
 def _toggled(subset: Subset, feature: int, adding: bool) -> Subset:

@@ -13,6 +13,7 @@ from ...core.arrays import Ints, Subset
 from ...core.hierarchy import Hierarchy
 from ...core.ranking import beats, margin
 from ...core.selection import Step
+from .costs import CostLimit
 from .trail import Trail, Visit
 
 Action = Literal["add", "drop"]
@@ -68,6 +69,7 @@ class Rules:
     alphas: tuple[float, float] | None
     keep: Subset = ()
     most: int | None = None
+    cost_limit: CostLimit | None = None
 
 
 def stepwise(scorer: Scorer, names: Sequence[str], rules: Rules) -> Trail:
@@ -83,6 +85,8 @@ def stepwise(scorer: Scorer, names: Sequence[str], rules: Rules) -> Trail:
         move = _next_move(scorer, names, rules, loss)
         if isinstance(move, str):
             trail.stop_reason = move
+            if (limit := rules.cost_limit) and move != limit.reached:
+                trail.stop_reason += limit.passed_over(scorer.members)
             return trail
         (scorer.add if move.action == "add" else scorer.drop)(move.feature)
         loss = move.loss
@@ -143,6 +147,10 @@ def _strongest_candidate(scorer: Scorer, candidates: Ints, rules: Rules) -> Move
         return "Every feature is in the model."
     if rules.most is not None and len(scorer.members) >= rules.most:
         return f"The model has reached k_features = {rules.most}."
+    if limit := rules.cost_limit:
+        candidates = limit.affordable(scorer.members, candidates)
+        if not len(candidates):
+            return limit.reached
     if scorer.exact:
         return "The model already fits the rows exactly."
     moves = [move for move in scorer.finalists("add", candidates) if move.df]

@@ -22,6 +22,8 @@ class Trail:
     steps: list[Step] = field(default_factory=list)
     best: dict[int, Visit] = field(default_factory=dict)
     stop_reason: str = ""
+    # The size that was chosen as the smallest good enough, and the score that it had to reach.
+    cutoffs: dict[int, float] = field(default_factory=dict)
 
     def visit(self, visit: Visit) -> None:
         size = len(visit.subset)
@@ -37,6 +39,7 @@ class Trail:
         self, features: Sequence[int], *, sign: float, criterion: str, engine: str
     ) -> Selection:
         """`sign` turns the search's scores back into the criterion's own."""
+        cutoffs = {size: sign * score for size, score in self.cutoffs.items()}
         return Selection(
             self._named(features),
             steps=[
@@ -44,7 +47,13 @@ class Trail:
                 for step in self.steps
             ],
             sizes=[
-                SizeScore(size, self._named(best.subset), sign * best.score, best.standard_error)
+                SizeScore(
+                    size,
+                    self._named(best.subset),
+                    sign * best.score,
+                    best.standard_error,
+                    cutoffs.get(size),
+                )
                 for size, best in sorted(self.best.items())
             ],
             stop_reason=self.stop_reason,

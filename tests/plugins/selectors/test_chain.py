@@ -62,7 +62,9 @@ def test_screening_lets_backward_run_on_a_wide_table(numbers):
 
 def test_fixed_after_a_screen_keeps_those_of_its_list_that_are_left(table):
     steps = [screen(2), {"name": "fixed", "features": ["a", "b"]}]
-    with pytest.warns(FeatsweepWarning, match=r"left out a of selector\.steps\.1\.features"):
+    with pytest.warns(
+        FeatsweepWarning, match=r"left out a\. To use all of selector\.steps\.1\.features"
+    ):
         assert select(problem(*table), "chain", steps=steps).features == ("b",)
 
 

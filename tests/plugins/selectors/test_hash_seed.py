@@ -1,11 +1,13 @@
 import os
 
+import pytest
 from commands import spawn
 
 # These steps pass names through sets, whose order follows the hash seed.
 STEPS = "[{name:vote,base:forward,repeats:3},{name:fixed,features:[s5,bmi,bp]},stepwise]"
 
 
+@pytest.mark.slow
 def test_another_hash_seed_gives_the_same_result():
     def result(hash_seed):
         done = spawn(

@@ -1,0 +1,36 @@
+from featsweep import Problem, Selection, selector
+from featsweep.toolkit import (
+    ALL_TASKS,
+    Allowance,
+    Folds,
+    ImportanceKind,
+    RankingSize,
+    Scoring,
+    Share,
+)
+
+from ._shared import check_importances
+from .rfe import rfe, wording
+
+
+@selector("eliminate", task=ALL_TASKS, describe=wording, check=check_importances)
+def eliminate(
+    problem: Problem,
+    *,
+    k_features: RankingSize = "one_se",
+    max_loss: Allowance = None,
+    shrink: Share = 0.25,
+    kind: ImportanceKind = "auto",
+    scoring: Scoring = None,
+    cv: Folds = 5,
+) -> Selection:
+    """Find the fewest features that lose nothing, by dropping the weakest quarter in each round."""
+    return rfe(
+        problem,
+        k_features=k_features,
+        shrink=shrink,
+        kind=kind,
+        max_loss=max_loss,
+        scoring=scoring,
+        cv=cv,
+    )
