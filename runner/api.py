@@ -126,7 +126,7 @@ def compare(
         else:
             raise UserError("compare takes folders or runs, one by one. Unpack a list with a *.")
     folder = new_folder("compare") if output is None else Path(output).expanduser()
-    sweep, _ = compare_runs(given, folder)
+    sweep = compare_runs(given, folder)
     replay(distinct(notice for job in sweep.jobs for notice in job.said))
     return Sweep(folder.absolute())
 

@@ -81,13 +81,13 @@ def _compare(parser: _Parser, arguments: Sequence[str]) -> None:
     add("-o", "--output", type=_path, metavar="DIR", help="by default a new folder in outputs/")
     given = parser.parse_intermixed_args(arguments)
     from ..history.comparison import compare_runs
-    from .sweep_answer import tell_members, tell_sweep
+    from .sweep_answer import tell_sweep
 
     folder = given.output or new_folder("compare")
     with terminal.showing_warnings():
-        sweep, members = compare_runs(given.folders, folder)
-    tell_members(sweep, list(map(str, members)))
-    tell_sweep(sweep, folder)
+        sweep = compare_runs(given.folders, folder)
+    tell_sweep(sweep)
+    terminal.tell_files(folder)
 
 
 def _report(parser: _Parser, arguments: Sequence[str]) -> None:

@@ -91,7 +91,8 @@ class Supervisor:
 
         with terminal.showing_warnings():
             sweep = summary.finish(folder)
-        tell_sweep(sweep, folder, self._reused)
+        tell_sweep(sweep, self._reused)
+        terminal.tell_files(folder)
         unfinished = sum(job.status != "ok" for job in sweep.jobs)
         # If every job is refused, the mistake is the sweep's own, such as a misspelt column.
         self.status = 2 if self._refused == self.shared.total else min(unfinished, 1)

@@ -1,92 +1,107 @@
 """What the terminal says of a sweep or a comparison."""
 
-from collections.abc import Sequence
-from pathlib import Path
-
 from ..core.names import count, listing
-from ..core.notices import Notice, distinct
-from ..report.labels import metric_label, settings_label
+from ..report.labels import capital, metric_label, settings_label
 from ..report.numbers import difference, figure, span
-from ..report.sweep_sentences import sweep_answer
+from ..report.sweep_sentences import cost_text, jobs_named, lead_of, sweep_answer, sweep_warnings
 from ..store.records import Interval
-from ..store.sweep_schema import Comparison, SweepResult
+from ..store.sweep_schema import Comparison, JobSummary, SweepResult
 from . import terminal
-from .terminal import say, say_path, table
+from .terminal import say, table
 
-_MOST_ROWS, _MOST_MEMBERS = 20, 50
+_MOST_ROWS, _MOST_WARNINGS = 10, 6
+# With more comparisons than this, one table stands in for their leaderboards.
+_MOST_TOLD = 3
 
 
-def tell_sweep(sweep: SweepResult, folder: Path, reused: int = 0) -> None:
-    for comparison in sweep.datasets[:_MOST_ROWS]:
-        _tell_comparison(sweep, comparison)
-    if (more := len(sweep.datasets) - _MOST_ROWS) > 0:
-        say(f"\nThe report has {count(more, 'more comparison')}.", "dim")
-    # One of each kind for each data set.
-    data_of = {job: each.name for each in sweep.datasets for job in each.jobs}
-    said: dict[str | None, list[Notice]] = {}
-    for job in sweep.jobs:
-        said.setdefault(data_of.get(job.job), []).extend(job.said)
-    for warning in dict.fromkeys(each.text for own in said.values() for each in distinct(own)):
-        terminal.warn(warning)
+def tell_sweep(sweep: SweepResult, reused: int = 0) -> None:
+    if len(sweep.datasets) > _MOST_TOLD:
+        _tell_overview(sweep)
+    else:
+        for comparison in sweep.datasets:
+            _tell_leaderboard(sweep, comparison)
+            say()
+            for at, text in enumerate(sweep_answer(sweep, comparison)):
+                say(text, "" if at else "bold")
+    warned = sweep_warnings(sweep)
+    for who, text in warned[:_MOST_WARNINGS]:
+        terminal.complain(text, f"Warning, {who}: ", "bold yellow")
+    if (more := len(warned) - _MOST_WARNINGS) > 0:
+        terminal.warn(f"The report has {count(more, 'more warning')}.")
     say()
-    failed: dict[str, list[int]] = {}
+    failed: dict[str, list[JobSummary]] = {}
     for job in sweep.jobs:
         if job.status == "failed":
-            failed.setdefault(job.error or "", []).append(job.job)
-    for error, numbers in failed.items():
-        terminal.complain(error, f"{_jobs(numbers)} failed: ")
-    if missing := [job.job for job in sweep.jobs if job.status == "missing"]:
-        terminal.complain("Run the same command to continue.", f"{_jobs(missing)} did not finish. ")
+            failed.setdefault(job.error or "", []).append(job)
+    for error, jobs in failed.items():
+        terminal.complain(error, f"{capital(jobs_named(jobs))} failed: ")
+    if missing := [job for job in sweep.jobs if job.status == "missing"]:
+        label = f"{capital(jobs_named(missing))} did not finish. "
+        terminal.complain("Run the same command again.", label)
     if reused:
         say(f"Reused from the cache: {reused:,} of {count(len(sweep.jobs), 'job')}.", "dim")
-    terminal.tell_files(folder)
 
 
-def tell_members(sweep: SweepResult, folders: Sequence[str]) -> None:
-    """Which run each job of a comparison is."""
-    for job, folder in zip(sweep.jobs[:_MOST_MEMBERS], folders, strict=False):
-        say_path(f"Job {job.job}: ", f"{folder}  {settings_label(job.settings)}".rstrip())
-    if len(folders) > _MOST_MEMBERS:
-        say(f"leaderboard.csv has the origin and settings of all {len(folders):,}.", "dim")
-
-
-def _tell_comparison(sweep: SweepResult, comparison: Comparison) -> None:
-    jobs, metric = [sweep.job(number) for number in comparison.jobs], comparison.metric
+def _tell_leaderboard(sweep: SweepResult, comparison: Comparison) -> None:
+    metric = comparison.metric
     say()
     direction = metric and f"{comparison.better} {metric_label(metric)} is better"
     heading = [comparison.name, comparison.evaluation, direction]
     say(", ".join(filter(None, heading)), label="Leaderboard: ")
-    picks = {"recommended": comparison.recommended, "best": comparison.best}
-    marks: dict[int, str] = {}
-    for word, pick in picks.items():
-        if pick and len(jobs) > 1:
-            marks[pick.job] = word if pick.job not in marks else f"{word}, {marks[pick.job]}"
-    paired = len(jobs) > 1 and any(job.versus_best for job in jobs)
-    shown = [job for at, job in enumerate(jobs) if at < _MOST_ROWS or job.job in marks]
-    # Separate runs may differ in many keys, which `tell_members` has given.
-    keys = [] if sweep.of_separate_runs else sweep.keys
+    numbers = [n for at, n in enumerate(comparison.jobs) if at < _MOST_ROWS or comparison.titles(n)]
+    jobs = list(map(sweep.job, numbers))
+    # Each column's heading, alignment and cells.
+    columns = [("job", "r", list(map(str, numbers)))]
+    if sweep.of_separate_runs:
+        columns.append(("run", "l", [job.origin or "" for job in jobs]))
+    else:
+        columns += [(key, "l", [job.settings.get(key, "") for job in jobs]) for key in sweep.keys]
+    columns.append(("features", "r", [str(len(job.selected)) for job in jobs]))
+    if comparison.by_cost:
+        columns.append(("cost", "r", [cost_text(job.cost) for job in jobs]))
+    if metric:
+        scores = [job.metrics.get(metric, Interval()) for job in jobs]
+        columns.append((metric_label(metric), "r", [figure(it.value, it) for it in scores]))
+        if len(jobs) > 1 and any(job.versus_best for job in jobs):
+            gaps = [difference(job.versus_best) for job in jobs]
+            columns.append(("minus the best (95% interval)", "r", gaps))
+        columns.append(("", "l", [_remark(comparison, job) for job in jobs]))
+    else:
+        columns.append(("selected", "l", [listing(job.selected) for job in jobs]))
+    if sweep.of_separate_runs:
+        columns.append(("settings", "l", [settings_label(job.settings) for job in jobs]))
+    headings, sides, cells = zip(*columns, strict=True)
+    table(headings, zip(*cells, strict=True), "".join(sides))
+    if more := len(comparison.jobs) - len(jobs):
+        say(f"leaderboard.csv has {count(more, 'more job')}.", "dim")
+
+
+def _remark(comparison: Comparison, job: JobSummary) -> str:
+    twin = [] if job.same_as is None else [f"predicts as {job.same_as}"]
+    return ", ".join([*comparison.titles(job.job), *twin])
+
+
+def _tell_overview(sweep: SweepResult) -> None:
+    say(f"\n{len(sweep.datasets):,} comparisons differ in data, folds or metric.", "bold")
     rows = []
-    for job in shown:
-        score = job.metrics.get(metric or "", Interval())
-        rows.append(
-            [str(job.job), *(job.settings[key] for key in keys), str(len(job.selected))]
-            + ([figure(score.value, score), span(score)] if metric else [])
-            + [difference(job.versus_best)] * paired
-            + [marks.get(job.job, "") if metric else listing(job.selected)]
+    for comparison in sweep.datasets[: 2 * _MOST_ROWS]:
+        number, quoted = lead_of(comparison)
+        job, best, alone = sweep.job(number), comparison.best, len(comparison.jobs) == 1
+        if best is None and not alone:
+            rows.append([comparison.name, "", "", "", "", "not ranked"])
+            continue
+        score = (
+            f"{metric_label(comparison.metric)} {figure(quoted.value, quoted)}"
+            if comparison.metric
+            else ""
         )
-    scores = (
-        [metric_label(metric), "95% interval", *["minus the best"] * paired, ""]
-        if metric
-        else ["selected"]
-    )
-    align = "r" + "l" * len(keys) + "r" * len(scores) + "l"
-    table(["job", *keys, "features", *scores], rows, align)
-    if len(jobs) > len(rows):
-        say(f"leaderboard.csv has {count(len(jobs) - len(rows), 'more job')}.", "dim")
-    say()
-    for text in sweep_answer(sweep, comparison):
-        say(text)
-
-
-def _jobs(numbers: list[int]) -> str:
-    return f"Job{'s' if len(numbers) > 1 else ''} {listing(numbers, _MOST_ROWS)}"
+        caution = (
+            "not corrected for the pick" if best and best.corrected is None and not alone else ""
+        )
+        size = str(len(job.selected))
+        rows.append(
+            [comparison.name, job.origin or str(number), size, score, span(quoted), caution]
+        )
+    table(["comparison", "job to use", "features", "to quote", "95% interval", ""], rows, "lrrrrl")
+    if more := len(sweep.datasets) - len(rows):
+        say(f"The report has {count(more, 'more comparison')}.", "dim")

@@ -17,7 +17,7 @@ from ..store.schema import Job, RunResult
 from ..store.sweep_schema import JobSummary, SweepResult
 from ..store.sweeps import is_sweep, load_sweep
 from ..sweeps import summary
-from ..sweeps.pairing_key import comparable, footings
+from ..sweeps.pairing_key import comparable, pairing_keys
 from .members import Member, gather, origins, parts_of_sweeps
 from .unpaired import Side, why_unpaired
 
@@ -28,8 +28,8 @@ _PART = "Part of a sweep"
 _OUR_KINDS = _NOT_PAIRED, _OTHER_RELEASE, _OTHER_VALUES, _PART
 
 
-def compare_runs(given: Sequence[Path | Member], output: Path) -> tuple[SweepResult, list[Member]]:
-    """The summary, and the run that each job is a copy of. Nothing is fitted."""
+def compare_runs(given: Sequence[Path | Member], output: Path) -> SweepResult:
+    """Write the comparison to `output`, and return its summary. Nothing is fitted."""
     discover()
     members = gather(given)
     _require_free(output, members)
@@ -37,11 +37,16 @@ def compare_runs(given: Sequence[Path | Member], output: Path) -> tuple[SweepRes
     settings = [defaults.settings(each.result.config) for each in members]
     places = [Job(number=at, of=len(members), origin=it) for at, it in enumerate(origins(members))]
     results = {job.number: _as_job(members[job.number].result, job) for job in places}
+    implied: dict[int, dict[str, str]] = {}
     # A comparison's heading names its data.
     everywhere = _varying(settings) - {"dataset", "dataset.path"}
     for alike in comparable(results):
         here = _varying([settings[job] for job in alike])
+        following = _unequal([settings[job] for job in alike]) - here
         for job in alike:
+            implied[job] = {
+                key: it.for_page for key, it in settings[job].items() if key in following
+            }
             # What sets it apart from the runs that it is paired with, and from the others.
             own = {
                 key: each
@@ -55,7 +60,13 @@ def compare_runs(given: Sequence[Path | Member], output: Path) -> tuple[SweepRes
         _warn(results, jobs, _PART, text)
 
     plan = [
-        JobSummary(job=job.number, status="missing", settings=job.settings, origin=job.origin)
+        JobSummary(
+            job=job.number,
+            status="missing",
+            settings=job.settings,
+            origin=job.origin,
+            implied=implied[job.number],
+        )
         for job in places
     ]
     try:
@@ -68,7 +79,7 @@ def compare_runs(given: Sequence[Path | Member], output: Path) -> tuple[SweepRes
             notices.replay([f"The folder held an earlier comparison. It is now in {moved}"])
         for number, result in results.items():
             record(output / str(number), Finished(result, members[number].files()), figures=False)
-        return summary.finish(output), members
+        return summary.finish(output)
 
 
 def _require_free(output: Path, members: Sequence[Member]) -> None:
@@ -93,6 +104,12 @@ def _varying(runs: Sequence[Mapping[str, Setting]]) -> set[str]:
     return {key for key in changed if len({key in own and own[key].text for own in runs}) > 1}
 
 
+def _unequal(runs: Sequence[Mapping[str, Setting]]) -> set[str]:
+    """The preprocessing keys with several values. A preset's name does not say what it does."""
+    keys = {key for own in runs for key in own if key.startswith("preprocess.")}
+    return {key for key in keys if len({own[key].text for own in runs if key in own}) > 1}
+
+
 def _as_job(result: RunResult, job: Job) -> RunResult:
     copy = result.model_copy(update={"job": job, "warnings": [], "notices": []})
     copy.add_warnings(each for each in result.said if each.kind not in _OUR_KINDS)
@@ -106,23 +123,24 @@ def _explain(
 ) -> None:
     """Give each run that stands apart its reason. If no two stand together, refuse."""
     sides = {
-        job: Side(results[job], footing, settings[job])
-        for job, footing in footings(results).items()
+        job: Side(results[job], pairing, settings[job])
+        for job, pairing in pairing_keys(results).items()
     }
     groups = sorted(
         map(list, comparable(results)), key=lambda jobs: (not sides[jobs[0]].is_scored, -len(jobs))
     )
     # Each set is held against the largest one on its table, or else the largest of all.
-    on_table = {sides[jobs[0]].footing.table: jobs[0] for jobs in reversed(groups)}
+    on_table = {sides[jobs[0]].pairing.table: jobs[0] for jobs in reversed(groups)}
     refusals = []
     for jobs in groups[1:]:
         first = jobs[0]
-        other = on_table[sides[first].footing.table]
+        other = on_table[sides[first].pairing.table]
         other = groups[0][0] if other == first else other
         why = why_unpaired(sides[first], sides[other])
         refusals.append(f"Beside {members[other]}, {members[first]} {why}")
-        alike = f" The same goes for job{'s' * (len(jobs) > 2)} {listing(jobs[1:])}."
-        text = f"beside job {other}, job {first} {why}{alike * (len(jobs) > 1)}"
+        alike = f" The same goes for {_named(results, jobs[1:])}."
+        text = f"beside {_named(results, [other])}, {_named(results, [first])} {why}"
+        text += alike * (len(jobs) > 1)
         _warn(results, jobs, _NOT_PAIRED, text)
     if len(groups) == len(results):
         raise UserError("\n".join(["No two of these runs can be paired.", *refusals[:10]]))
@@ -140,7 +158,7 @@ def _caution(results: Mapping[int, RunResult], sides: Mapping[int, Side]) -> Non
     ]
     if older:
         text = (
-            f"the own intervals of job{'s' * (len(older) > 1)} {listing(older)} come from an "
+            f"the own intervals of {_named(results, older)} come from an "
             "earlier release's method. Run them again for today's."
         )
         _warn(results, older, _OTHER_RELEASE, text)
@@ -156,13 +174,18 @@ def _caution(results: Mapping[int, RunResult], sides: Mapping[int, Side]) -> Non
         )
         if digest != results[first := first_read.setdefault(reading, job)].data_digest:
             text = (
-                f"job {job} has the rows and target of job {first}, but other features or values, "
-                "as if the table had been edited. Their difference includes that."
+                f"{_named(results, [job])} has the rows and target of {_named(results, [first])}, "
+                "but other features or values, as if the table had been edited. Their difference "
+                "includes that."
             )
             _warn(results, [job], _OTHER_VALUES, text)
 
 
 def _warn(results: Mapping[int, RunResult], jobs: Sequence[int], kind: str, text: str) -> None:
-    notice = Notice(f"{kind}: {text}", kind, (f"job {jobs[0]}",))
+    notice = Notice.made(kind, text, about=[f"job {jobs[0]}"])
     for job in jobs:
         results[job].add_warnings([notice])
+
+
+def _named(results: Mapping[int, RunResult], jobs: Sequence[int]) -> str:
+    return listing(f"“{job.origin}”" for number in jobs if (job := results[number].job))

@@ -16,7 +16,7 @@ from ..core.names import count, listing
 from ..report.numbers import DASH
 from ..report.sweep_sentences import lead_of
 from ..store.records import FORMAT, Interval
-from ..store.runs import RESULT
+from ..store.runs import RESULT, is_whole
 from ..store.schema import DataSummary, EvaluationSummary, MetricInfo
 from ..store.sweep_schema import Comparison, SweepResult
 from ..store.sweeps import SWEEP
@@ -117,7 +117,8 @@ def _read(path: Path, kind: type[R]) -> R:
         raise _UnreadableError("damaged", f"Cannot read {path.name}: {error.strerror}.") from None
     with suppress(ValidationError):
         record = kind.model_validate_json(content)
-        if record.format <= FORMAT and "format" in record.model_fields_set:
+        is_ours = record.format <= FORMAT and "format" in record.model_fields_set
+        if is_ours and (kind is SweepResult or is_whole(record)):
             return record
     with suppress(ValidationError):
         if _Versioned.model_validate_json(content).format > FORMAT:

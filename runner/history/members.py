@@ -1,18 +1,23 @@
 """The runs that a comparison is made of."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+import pandas as pd
 
 from ..core.errors import UserError
 from ..core.names import count
 from ..core.notices import warn
+from ..registry.catalogue import find_metric
 from ..report.labels import sentence
 from ..report.sentences import is_given
-from ..store.runs import MODEL, PREDICTIONS, RESULT, load_result
+from ..store.runs import MODEL, PREDICTIONS, RESULT, load_predictions, load_result
 from ..store.schema import RunResult
 from ..store.sweeps import is_sweep, load_sweep
+from ..sweeps.job_predictions import CannotScoreError, JobPredictions
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +66,11 @@ def origins(members: Sequence[Member]) -> list[str]:
         if len(set(ends)) == len(ends):
             break
     names = iter(ends)
-    return [next(names) if each.folder else "memory" for each in members]
+    several = len(members) - len(folders) > 1
+    return [
+        next(names) if each.folder else "memory" + f"-{at}" * several
+        for at, each in enumerate(members)
+    ]
 
 
 def parts_of_sweeps(members: Sequence[Member]) -> Iterator[tuple[list[int], str]]:
@@ -82,7 +91,7 @@ def parts_of_sweeps(members: Sequence[Member]) -> Iterator[tuple[list[int], str]
 
 def _opened(folder: Path) -> list[Member]:
     if (folder / RESULT).exists():
-        return [Member(load_result(folder), folder)]
+        return _if_sound(folder)
     if not is_sweep(folder):
         state = "is not itself a finished run or a sweep" if folder.is_dir() else "is not a folder"
         raise UserError(f"{folder} {state}. `featsweep runs` lists the folders to compare.")
@@ -94,7 +103,42 @@ def _opened(folder: Path) -> list[Member]:
             f"{count(len(jobs) - len(ended), 'job')} of {folder} did not finish.",
             about=[str(folder)],
         )
-    return [Member(load_result(job), job) for job in ended]
+    return [member for job in ended for member in _if_sound(job)]
+
+
+def _if_sound(folder: Path) -> list[Member]:
+    """A damaged run is left out, since its figures could decide the recommendation."""
+    try:
+        result = load_result(folder)
+        table = load_predictions(folder, result)
+        if table is not None and not result.predictions_digest and _disagree(result, table):
+            raise UserError(
+                f"{folder / PREDICTIONS} is damaged: it does not give this run's score. "
+                "Restore it, or run again."
+            )
+    except UserError as error:
+        warn("Left out", str(error), about=[str(folder)])
+        return []
+    return [Member(result, folder)]
+
+
+def _disagree(result: RunResult, table: pd.DataFrame) -> bool:
+    """Results before 1.2.0 have no digest of their predictions, so these are scored again."""
+    estimate = result.metrics.get(result.primary or "")
+    if is_given(result) or estimate is None or estimate.pooled is None:
+        return False
+    try:
+        metric = find_metric(result.primary or "", "", result.config["metrics"].get("options"))
+    except (UserError, KeyError):
+        return False
+    if metric.needs == "selection" or {"n_parameters", "selected"} & set(metric.extras):
+        return False
+    try:
+        scored = JobPredictions({0: result}, 0, metric, lambda _: table).of(0)
+    except CannotScoreError:
+        return True
+    (again,) = replace(scored, periods=None).figures(metric)
+    return not math.isclose(again, estimate.pooled, rel_tol=1e-9, abs_tol=1e-12)
 
 
 def _without_copies(members: list[Member]) -> list[Member]:
@@ -120,8 +164,6 @@ def _is_usable(member: Member) -> bool:
         why = f"failed: {sentence(result.error or 'no cause was stored')}"
     elif is_given(result):
         why = "scores given predictions, so it has no selection and no folds."
-    elif result.data is None or result.evaluation is None:
-        raise UserError(f"The {RESULT} of {member} is damaged, or is not featsweep's.")
     else:
         return True
     warn("Left out", f"{member} {why}", about=[str(member)])

@@ -17,7 +17,7 @@ _HARMLESS = ("dataset.categorical", "dataset.index", "evaluation.split_p_values"
 @dataclass(frozen=True)
 class Side:
     result: RunResult
-    footing: PairingKey
+    pairing: PairingKey
     settings: Mapping[str, Setting]
 
     @property
@@ -38,8 +38,8 @@ class Side:
 def why_unpaired(own: Side, other: Side) -> str:
     """Follows the name of `own`'s run. The cure makes it like `other`."""
     mine, theirs = own.data, other.data
-    if own.footing.table != other.footing.table:
-        if own.footing.rows != other.footing.rows:
+    if own.pairing.table != other.pairing.table:
+        if own.pairing.rows != other.pairing.rows:
             return (
                 f"is on other data: {mine.name}, against {theirs.name}. Compare runs on one table."
             )
@@ -70,7 +70,7 @@ def why_unpaired(own: Side, other: Side) -> str:
 def _causes(own: Side, other: Side) -> Iterator[tuple[str, tuple[str, ...]]]:
     """Each with the beginnings of the keys that may lie behind it."""
     mine, theirs = own.data, other.data
-    same_rows = own.footing.rows == other.footing.rows
+    same_rows = own.pairing.rows == other.pairing.rows
     if not same_rows:
         # A generated table follows the seed.
         generated = mine.true_features is not None
@@ -80,7 +80,7 @@ def _causes(own: Side, other: Side) -> Iterator[tuple[str, tuple[str, ...]]]:
         return
     splits = own.evaluation.description, other.evaluation.description
     seeds = own.result.config.get("seed"), other.result.config.get("seed")
-    if not same_rows or own.footing.folds != other.footing.folds:
+    if not same_rows or own.pairing.folds != other.pairing.folds:
         if splits[0] != splits[1]:
             yield "has other folds ({}, against {})".format(*splits), ("evaluation", "seed")
         elif seeds[0] != seeds[1]:
@@ -88,7 +88,7 @@ def _causes(own: Side, other: Side) -> Iterator[tuple[str, tuple[str, ...]]]:
         elif same_rows:
             yield "has other folds", ("evaluation", "dataset.time")
     metrics = own.result.primary, other.result.primary
-    if own.footing.metric != other.footing.metric and own.result.task == other.result.task:
+    if own.pairing.metric != other.pairing.metric and own.result.task == other.result.task:
         if metrics[0] != metrics[1]:
             yield "is judged by {}, against {}".format(*metrics), ("metrics.primary",)
         else:

@@ -23,12 +23,14 @@ def job_key(blueprint: Blueprint, experiment: Experiment) -> str:
     """Covers all that a result holds. The data counts by its content, not by its path."""
     config, data = blueprint.config, experiment.dataset
     rows = [each for each in (data.rows, data.test_rows) if each is not None]
+    # metrics.max_loss only chooses among finished jobs, so trying another refits nothing.
+    method = blueprint.method | {"metrics": config["metrics"] | {"max_loss": None}}
     return digest(
         "job",
         experiment.identity,
         blueprint.selector.fingerprint(),
-        blueprint.method,
-        files_named_in(blueprint.method),
+        method,
+        files_named_in(method),
         config["limits"]["max_fits"],
         None if data.test is None else sample_digest(data.test),
         *(each.numbers for each in rows),

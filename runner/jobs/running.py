@@ -14,7 +14,7 @@ from ..core.names import count
 from ..core.notices import warn
 from ..evaluation.experiment import Experiment
 from ..evaluation.nested import evaluate
-from ..store.runs import attachments
+from ..store.runs import attachments, predictions_digest
 from ..store.schema import WHOLE_RESULT, RunResult
 from .finished import Finished, job_key, recall, remember
 from .interrupts import noticing_interrupts
@@ -89,6 +89,7 @@ def _evaluate(
     # Through JSON, so that a fresh result is the very one that would be read back.
     result = RunResult.model_validate_json(outcome.result.model_dump_json(warnings=False))
     job = Finished(result, attachments(outcome.predictions, outcome.model))
+    result.predictions_digest = predictions_digest(job.files)
     if cache is None:
         return job, None
     if job_key(blueprint, experiment) != key:

@@ -24,6 +24,9 @@ P = ParamSpec("P")
 INK, MUTED, FAINT, ACCENT, WARM = "#1c2530", "#7b8794", "#e4e8ed", "#1f5f99", "#c2571a"
 # After Okabe and Ito, whose colours stay apart for colour-blind readers.
 PALETTE = (ACCENT, "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#7a5195", INK)
+# Beside its colour, each series has a dash pattern and a marker, for black-and-white print.
+_DASHES = ((), (5, 2), (1, 1.5), (5, 1.5, 1, 1.5), (9, 2), (2.5, 2.5), (5, 1, 1, 1, 1, 1), (1, 4))
+MARKERS = "os^vPX<>"
 # Sizes are in inches.
 FULL, HALF, SQUARE, ROW = 9.0, 4.4, 3.0, 0.22
 MOST_ROWS = 30
@@ -71,6 +74,12 @@ def report_style() -> Iterator[None]:
         yield
 
 
+def series(number: int) -> dict[str, Any]:
+    """The colour and line style of one of several curves, as keywords of `plot`."""
+    at = number % len(PALETTE)
+    return {"color": PALETTE[at], "ls": (0, _DASHES[at]) if at else "-"}
+
+
 def at_two_widths(draw: Callable[Concatenate[float, P], Chart | None]) -> Callable[P, Chart | None]:
     """Shrunk to fit a phone, a full-width figure could not be read. So it is laid out twice."""
 
@@ -112,6 +121,8 @@ def named_rows(
     shown = shorten_apart(names)
     left, right = max(0.3, text_width(shown) + 0.2), text_width(values) + 0.25
     if width - left - right >= _LEAST_PLOT:
+        # A narrow plot makes a narrow figure, which is then saved without a blank side.
+        width = min(width, max(left + widest + right, HALF))
         right = max(right, width - left - widest)
         axes = panel(width, row * len(names), left=left, right=right, top=0.1)
         axes.set_ylim(len(names) - 0.5, -0.5)
@@ -153,18 +164,20 @@ def bars(axes: Axes, lengths: Sequence[float], colours: Sequence[str]) -> None:
     axes.grid(axis="x")
 
 
-def key(axes: Axes, entries: Mapping[str, Mapping[str, Any]]) -> None:
-    """A legend under the figure. Each entry gives the properties of its line or marker."""
+def key(axes: Axes, entries: Mapping[str, Mapping[str, Any]], lower: float = 0) -> None:
+    """A legend `lower` inches under the figure. Each entry has its line's or marker's style."""
     figure, labels = _figure_of(axes), list(entries)
     columns = max(1, int(figure.get_figwidth() / (text_width(labels) + 0.45)))
     figure.legend(
         [Line2D([], [], **style) for style in entries.values()],
         labels,
         loc="upper left",
-        bbox_to_anchor=(0, 0.02),
+        bbox_to_anchor=(0, 0.02 - lower / figure.get_figheight()),
         ncols=min(columns, len(labels)),
         columnspacing=1.2,
-        handlelength=1.4,
+        handlelength=2.6
+        if any(isinstance(it.get("ls"), tuple) for it in entries.values())
+        else 1.4,
         handletextpad=0.5,
     )
 

@@ -21,9 +21,9 @@ def shorten(name: str, most: int = _MOST_LETTERS) -> str:
     return short
 
 
-def shorten_apart(names: Sequence[str]) -> list[str]:
+def shorten_apart(names: Sequence[str], most: int = _MOST_LETTERS) -> list[str]:
     """Names that would look alike once cut show the place where they differ."""
-    shown = {name: shorten(name) for name in names}
+    shown = {name: shorten(name, most) for name in names}
 
     def apart(name: str) -> str:
         twins = [other for other in shown if other != name and shown[other] == shown[name]]

@@ -4,19 +4,24 @@ import hashlib
 from dataclasses import dataclass
 
 from ..store.records import Interval
-from ..store.sweep_schema import Comparison, SweepResult
+from ..store.sweep_schema import SweepResult
+from .numbers import figure
 from .sweep_sentences import lead_of
+
+_FLATTERED = "This job was picked by its score, which flatters the figures"
 
 
 @dataclass(frozen=True)
 class PlaceInSweep:
-    """As it is made, that of any job: its page only links back."""
+    """The defaults are those of a job that was not picked, whose page only links back."""
 
     # "best", "recommended" or both.
     titles: tuple[str, ...] = ()
     among: int = 0
-    # Its score, corrected for its having been picked.
+    # Its score, corrected for its having been picked, where that is worse than its own.
     quoted: Interval | None = None
+    # What the pick means for the page's figures.
+    caution: str = ""
 
     @property
     def seal(self) -> str:
@@ -25,7 +30,7 @@ class PlaceInSweep:
 
 
 def standings(sweep: SweepResult) -> dict[int, PlaceInSweep]:
-    """Of the jobs that the sweep picks, those that it puts forward first."""
+    """The places of the best and the recommended jobs, by number."""
     found = {}
     for comparison in sweep.datasets:
         best, among = comparison.best, len(comparison.jobs)
@@ -34,15 +39,20 @@ def standings(sweep: SweepResult) -> dict[int, PlaceInSweep]:
         lead, quoted = lead_of(comparison)
         of_best = Interval(value=best.corrected, low=best.low, high=best.high)
         for job in dict.fromkeys((lead, best.job)):
-            figure = None if best.corrected is None else quoted if job == lead else of_best
-            found[job] = PlaceInSweep(titles(comparison, job), among, figure)
+            own = sweep.job(job).metrics.get(comparison.metric or "", Interval())
+            corrected, titles = quoted if job == lead else of_best, comparison.titles(job)
+            if best.corrected is None:
+                found[job] = PlaceInSweep(titles, among, None, f"{_FLATTERED} on this page.")
+            elif _is_worse(corrected, own, comparison.better):
+                caution = f"{_FLATTERED} below. Quote the one above."
+                found[job] = PlaceInSweep(titles, among, corrected, caution)
+            else:
+                found[job] = PlaceInSweep(titles, among)
     return found
 
 
-def titles(comparison: Comparison, job: int) -> tuple[str, ...]:
-    best, pick = comparison.best, comparison.recommended
-    if best is None or len(comparison.jobs) == 1:
-        return ()
-    # What 1.0.0 recommended has no score, and may be clearly worse.
-    is_recommended = pick is not None and pick.score is not None and pick.job == job
-    return ("best",) * (best.job == job) + ("recommended",) * is_recommended
+def _is_worse(corrected: Interval, own: Interval, better: str | None) -> bool:
+    """Whether the corrected figure is the worse of the two, as far as the page's digits show."""
+    is_lower = (corrected.value or 0) < (own.value or 0)
+    differs = figure(corrected.value, own) != figure(own.value, own)
+    return differs and is_lower == (better == "higher")

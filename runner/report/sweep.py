@@ -1,7 +1,6 @@
 """The report of a sweep."""
 
 import re
-from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,7 +10,6 @@ from pathlib import Path
 from markupsafe import Markup, escape
 
 from ..core.errors import UserError
-from ..core.notices import distinct
 from ..store.records import Interval
 from ..store.runs import load_predictions, load_result
 from ..store.sweep_schema import Comparison, JobSummary, SweepResult
@@ -20,7 +18,7 @@ from .page import Chart, read_page, write_page
 from .paths import sweep_without_paths
 from .place_in_sweep import PlaceInSweep, standings
 from .run import write_run_report
-from .sweep_sentences import lead_of, sweep_answer
+from .sweep_sentences import job_name, lead_of, plan_notes, sweep_answer, sweep_warnings
 from .tables import ReportTable
 
 # A sweep over seeds may have a hundred comparisons. The later ones get tables only.
@@ -28,8 +26,8 @@ _MOST_DRAWN = 12
 # With more comparisons than this, one table stands in for their sentences.
 _MOST_TOLD = 3
 # A job's number between two NULs, which no name holds, becomes a link.
-_cite = "\0{}\0".format
-_CITED = re.compile(r"((?:[Jj]ob )?)\0(\d+)\0")
+_cite = "\0{0.job}\0".format
+_CITED = re.compile(r"((?:[Jj]ob |[Rr]un )?)\0(\d+)\0")
 
 
 @dataclass(frozen=True)
@@ -69,7 +67,10 @@ def write_sweep_report(folder: Path, sweep: SweepResult) -> Path:
         sweep=sweep,
         boards=boards,
         in_full=in_full,
-        warned=[(text, list(map(_cite, numbers))) for text, numbers in _warnings(boards)],
+        warned=sweep_warnings(sweep, _cite),
+        rules=list(dict.fromkeys((it.by_cost, it.max_loss) for it in sweep.datasets if it.best)),
+        notes=plan_notes(sweep),
+        job_name=job_name,
         linked=partial(_linked, jobs),
     )
 
@@ -89,23 +90,11 @@ def _renew_job_pages(folder: Path, sweep: SweepResult) -> None:
 
 def _linked(jobs: Mapping[int, JobSummary], text: str) -> Markup:
     def link(found: re.Match[str]) -> str:
-        address = sweep_tables.link_to(jobs[int(found[2])])
-        return Markup('<a href="{}">{}{}</a>').format(address, *found.groups())
+        job = jobs[int(found[2])]
+        address = sweep_tables.link_to(job)
+        return Markup('<a href="{}">{}{}</a>').format(address, found[1], job_name(job))
 
     return Markup(_CITED.sub(link, str(escape(text))))
-
-
-def _warnings(boards: list[Board]) -> list[tuple[str, list[int]]]:
-    """Each once for a comparison, in its best job's words, and the jobs that raised it."""
-    raised: dict[str, list[int]] = defaultdict(list)
-    for board in boards:
-        said = distinct(notice for job in board.jobs for notice in job.said)
-        for job in board.jobs:
-            for notice in job.said:
-                first = next((each for each in said if notice.is_among([each])), notice)
-                raised[first.text].append(job.job)
-    warned = [(text, sorted(set(jobs))) for text, jobs in raised.items()]
-    return sorted(warned, key=lambda item: -len(item[1]))
 
 
 def _board(
@@ -116,8 +105,7 @@ def _board(
     drawn = len(jobs) > 1 and number <= _MOST_DRAWN
     charts = _draw(comparison, jobs, keys, number) if drawn else []
     table = sweep_tables.leaderboard(f"comparison-{number}", comparison, jobs, keys)
-    # Only its own jobs, or many comparisons would each go through all of them.
-    answer = sweep_answer(sweep.model_copy(update={"jobs": jobs}), comparison, _cite)
+    answer = sweep_answer(sweep, comparison, _cite)
     lead, quoted = lead_of(comparison)
     return Board(number, comparison, jobs, answer, table, charts, by_number[lead], quoted)
 

@@ -12,15 +12,16 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from ..core.arrays import Floats
+from ..core.names import listing
 from ..store.records import Interval
 from ..store.sweep_schema import Comparison, JobSummary
 from . import drawing
-from .drawing import ACCENT, HALF, INK, MOST_ROWS, MUTED, PALETTE, WARM
+from .choice_map import choice_map
+from .drawing import ACCENT, HALF, INK, MARKERS, MOST_ROWS, MUTED, PALETTE, WARM
 from .labels import capital, metric_label
 from .lettering import shorten, shorten_apart
 from .page import Chart
-from .place_in_sweep import titles
-from .selection_charts import choice_map
+from .sentences import verdict
 from .sweep_sentences import lead_of
 
 # Series that are too many to tell apart share one translucent colour.
@@ -30,7 +31,7 @@ _PICKS: dict[str, dict[str, Any]] = {
     "recommended": {"marker": "o", "ms": 13, "mec": WARM, "mew": 1.8},
     "best": {"marker": "D", "ms": 8, "mec": INK, "mew": 1},
 }
-_INTERVALS = " Intervals may overlap although the paired difference is clear."
+_MOST_NAMED = 30
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class _Series:
     label: str
     jobs: list[JobSummary]
     colour: str
+    # Its place among the few that have a colour, a line style and a marker of their own.
+    number: int = 0
 
 
 def sweep_charts(
@@ -48,38 +51,70 @@ def sweep_charts(
     """Sizes are drawn only where they tell more than the settings do."""
     sizing = [key for key in keys if all(_is_size(job, key) for job in jobs)]
     if comparison.best and not sizing and _sizes_differ(jobs):
-        yield _against_size(comparison, jobs, f"{prefix}size")
+        sizes = [len(job.selected) for job in jobs]
+        yield _against_price(comparison, jobs, sizes, "size", prefix)
+    costs = [job.cost or 0 for job in jobs]
+    if comparison.best and comparison.by_cost and len(set(costs)) > 1:
+        yield _against_price(comparison, jobs, costs, "cost", prefix)
     for number, key in enumerate(keys, 1):
         name, others = f"{prefix}key-{number}", [other for other in keys if other != key]
-        series = _series(jobs, others)
+        having = [job for job in jobs if key in job.settings]
+        if len({job.settings[key] for job in having}) < 2:
+            continue
         if comparison.best:
-            yield _against_key(comparison, comparison.metric, jobs, key, others, name)
-        if key not in sizing and any(_sizes_differ(each.jobs) for each in series):
-            yield _against_key(comparison, None, jobs, key, others, f"{name}-size")
-    yield _choices(comparison, jobs, f"{prefix}features")
+            yield _against_key(comparison, comparison.metric, having, key, others, name)
+        if key not in sizing and any(_sizes_differ(it.jobs) for it in _series(having, others)):
+            yield _against_key(comparison, None, having, key, others, f"{name}-size")
+    yield _choices(comparison, jobs, keys, f"{prefix}features")
 
 
-def _against_size(comparison: Comparison, jobs: Sequence[JobSummary], name: str) -> Chart:
-    axes = drawing.panel(HALF, 2.4)
-    sizes = np.array([len(job.selected) for job in jobs], dtype=float)
+def _against_price(
+    comparison: Comparison,
+    jobs: Sequence[JobSummary],
+    prices: Sequence[float],
+    kind: str,
+    prefix: str,
+) -> Chart:
+    """Score against what each job pays for it. The `kind` of price is "size" or "cost"."""
+    axes, places = drawing.panel(HALF, 2.4), np.array(prices, dtype=float)
     everyone = _Series("", list(jobs), ACCENT if len(jobs) <= _MOST_MARKERS else _CROWD)
-    entries = _plot(axes, comparison, comparison.metric, everyone, sizes, across=False)
+    entries = _plot(axes, comparison, comparison.metric, everyone, places, across=False)
     _mark_measure(axes.yaxis, comparison.metric)
-    _mark_numbers(axes, _title(None), sorted(sizes))
-    caption = f"{_title(comparison.metric)} against size. Each point is a job"
+    _mark_numbers(axes, "Cost" if kind == "cost" else _title(None), sorted(places))
+    scores = _measured(jobs, comparison.metric)[1]
+    if comparison.max_loss is not None:
+        limit = scores[0] - comparison.max_loss * (1 if comparison.better == "higher" else -1)
+        style = entries["The best, less the allowed loss"] = {"color": WARM, "lw": 0.8, "ls": "--"}
+        axes.axhline(limit, **style)
+    caption = f"{_title(comparison.metric)} against {kind}. Each point is a job"
     if len(jobs) <= _MOST_NUMBERED:
-        _number_points(axes, jobs, _measured(jobs, comparison.metric)[1])
+        _number_points(axes, jobs, places, scores)
         caption += ", with its number"
     drawing.key(axes, entries)
-    return drawing.finish(axes, name, f"{caption}.{_INTERVALS}")
+    return drawing.finish(axes, prefix + kind, f"{caption}.{_overlap_note(comparison, jobs)}")
 
 
-def _number_points(axes: Axes, jobs: Sequence[JobSummary], scores: Floats) -> None:
+def _overlap_note(comparison: Comparison, jobs: Sequence[JobSummary]) -> str:
+    """Names the jobs that the chart would wrongly suggest to be as good as the best."""
+    if comparison.best is None or jobs[0].job != comparison.best.job:
+        return ""
+    low, _, high = _measured(jobs, comparison.metric)
+    worse = [
+        job.job
+        for job, overlaps in zip(jobs, (low <= high[0]) & (high >= low[0]), strict=True)
+        if overlaps and verdict(job.versus_best or Interval(), comparison.better or "") == "worse"
+    ]
+    if not worse:
+        return ""
+    who = f"Job {worse[0]} is" if len(worse) == 1 else f"Jobs {listing(sorted(worse))} are"
+    return f" {who} clearly worse than the best on the same rows, though the intervals overlap."
+
+
+def _number_points(axes: Axes, jobs: Sequence[JobSummary], sizes: Floats, scores: Floats) -> None:
     """Jobs whose points lie together share a label."""
     width, height = np.ptp(axes.get_xlim()), np.ptp(axes.get_ylim())
-    labels: dict[tuple[int, float], list[str]] = defaultdict(list)
-    for job, score in zip(jobs, scores, strict=True):
-        size = len(job.selected)
+    labels: dict[tuple[float, float], list[str]] = defaultdict(list)
+    for job, size, score in zip(jobs, sizes, scores, strict=True):
         near = (
             (x, y) for x, y in labels if abs(x - size) < width / 40 and abs(y - score) < height / 16
         )
@@ -102,7 +137,9 @@ def _against_key(
     is_keyed = 1 < len(series) <= len(PALETTE)
     if others:
         caption += (
-            f" Colours stand for {', '.join(others)}." if is_keyed else " Each point is a job."
+            f" Colours and marks stand for {', '.join(others)}."
+            if is_keyed
+            else " Each point is a job."
         )
     # Series often coincide, so each is moved a little to its own side.
     dodges = (np.arange(len(series)) + 0.5) / len(series) - 0.5
@@ -121,7 +158,8 @@ def _against_key(
             places = scale.inverted().transform(places + dodge * spread)
             marks |= _plot(axes, comparison, metric, each, places, across=False)
             if each.colour != _CROWD:
-                axes.plot(places, _measured(each.jobs, metric)[1], color=each.colour, lw=1.2)
+                style = drawing.series(each.number)
+                axes.plot(places, _measured(each.jobs, metric)[1], lw=1.2, **style)
         _mark_measure(axes.yaxis, metric)
     else:
         if len(values) > MOST_ROWS:
@@ -137,11 +175,16 @@ def _against_key(
         _mark_measure(axes.xaxis, metric)
     if is_keyed:
         labels = shorten_apart([each.label for each in series])
-        colours = ({"color": each.colour, "marker": "o", "ls": ""} for each in series)
-        marks = dict(zip(labels, colours, strict=True)) | marks
+        line = {} if all(map(_is_number, values)) else {"ls": ""}
+        styles = [
+            drawing.series(it.number) | line | {"marker": MARKERS[it.number]} for it in series
+        ]
+        marks = dict(zip(labels, styles, strict=True)) | marks
     if marks:
         drawing.key(axes, marks)
-    return drawing.finish(axes, name, caption + _INTERVALS * bool(metric))
+    return drawing.finish(
+        axes, name, caption + (_overlap_note(comparison, ranked) if metric else "")
+    )
 
 
 def _plot(
@@ -167,9 +210,9 @@ def _plot(
         plot(places.repeat(3), ends, color=series.colour, lw=1, alpha=faint)
         entries["95% interval"] = {"color": MUTED, "lw": 1}
     size = 5 if len(low) <= _MOST_MARKERS else 3
-    plot(places, value, color=series.colour, marker="o", ms=size, mew=0, ls="")
+    plot(places, value, color=series.colour, marker=MARKERS[series.number], ms=size, mew=0, ls="")
     for at, job in enumerate(series.jobs):
-        for title in titles(comparison, job.job):
+        for title in comparison.titles(job.job):
             style = entries[f"Job {job.job}, {title}"] = {**_PICKS[title], "mfc": "none", "ls": ""}
             plot(places[at : at + 1], value[at : at + 1], zorder=3, clip_on=False, **style)
     return entries
@@ -178,12 +221,14 @@ def _plot(
 def _series(jobs: Sequence[JobSummary], others: Sequence[str]) -> list[_Series]:
     grouped: dict[str, list[JobSummary]] = defaultdict(list)
     for job in sorted(jobs, key=lambda job: job.job):
-        words = (_value_label(other, job.settings.get(other, "")) for other in others)
-        grouped[", ".join(words)].append(job)
-    colours = PALETTE if len(grouped) <= len(PALETTE) else [_CROWD] * len(grouped)
-    return [
-        _Series(*group, colour) for group, colour in zip(grouped.items(), colours, strict=False)
-    ]
+        grouped[_settings_label(job, others) or "the others"].append(job)
+    if len(grouped) > len(PALETTE):
+        return [_Series(*group, _CROWD) for group in grouped.items()]
+    return [_Series(*group, PALETTE[at], at) for at, group in enumerate(grouped.items())]
+
+
+def _settings_label(job: JobSummary, keys: Sequence[str]) -> str:
+    return ", ".join(_value_label(key, job.settings[key]) for key in keys if key in job.settings)
 
 
 def _value_label(key: str, value: str) -> str:
@@ -213,20 +258,26 @@ def _mark_numbers(axes: Axes, title: str, values: Sequence[float]) -> None:
 
 @drawing.at_two_widths
 def _choices(
-    width: float, comparison: Comparison, jobs: Sequence[JobSummary], name: str
+    width: float, comparison: Comparison, jobs: Sequence[JobSummary], keys: Sequence[str], name: str
 ) -> Chart | None:
     favourite = lead_of(comparison)[0] if comparison.best else None
     marked = next((job.selected for job in jobs if job.job == favourite), [])
-    choices, numbers = [job.selected for job in jobs], [str(job.job) for job in jobs]
+    choices = [job.selected for job in jobs]
     if len(set(map(frozenset, choices))) == 1:
         return None
-    drawn = choice_map(width, choices, numbers, marked, f"in job {favourite}")
+    columns = [str(job.job) for job in jobs]
+    if len(jobs) <= _MOST_NAMED * width / drawing.FULL:
+        columns = [f"{job.job}: {job.origin or _settings_label(job, keys)}" for job in jobs]
+    drawn = choice_map(width, choices, columns, marked, f"in job {favourite}", shared_last=True)
     if drawn is None:
         return None
     axes, cut = drawn
     axes.set_xlabel("Job, best first" if comparison.metric else "Job")
-    caption = "Which jobs chose which features on all rows, and the share of jobs that chose each."
-    if favourite is not None and (picked := titles(comparison, favourite)):
+    caption = (
+        "Which jobs chose which features on all rows, and the share of jobs that chose each. "
+        "The features on which they differ come first."
+    )
+    if favourite is not None and (picked := comparison.titles(favourite)):
         caption += f" Job {favourite} is the {picked[-1]} one."
     return drawing.finish(axes, name, caption + cut)
 

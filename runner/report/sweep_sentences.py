@@ -1,75 +1,40 @@
 """A sweep's answer in a few plain sentences, for its report and for the terminal."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 from ..core.names import count, listing
 from ..store.records import Interval
 from ..store.schema import RunResult
 from ..store.sweep_schema import Comparison, JobSummary, SweepResult
-from .labels import joined, metric_label, sentence, settings_label
+from .labels import capital, joined, metric_label, sentence, settings_label
 from .numbers import difference, figure, signed, span, value_and_span, with_span
 from .sentences import verdict
 
-_MOST_NAMES = 15
+_MOST_NAMES, _MOST_WORDINGS = 15, 3
 _INTERVAL = "95% interval "
-# Writes a job's number.
-Cite = Callable[[int], str]
+# Writes a job's name, which a page makes a link.
+Cite = Callable[[JobSummary], str]
 
 
-def sweep_answer(sweep: SweepResult, comparison: Comparison, cite: Cite = str) -> list[str]:
+def job_name(job: JobSummary) -> str:
+    """Its number, or for a separate run the end of its folder's path."""
+    return f"“{job.origin}”" if job.origin else str(job.job)
+
+
+def jobs_named(jobs: Sequence[JobSummary], cite: Cite = job_name) -> str:
+    return f"{_noun(jobs[0])}{'s' * (len(jobs) > 1)} {listing(map(cite, jobs))}"
+
+
+def cost_text(cost: float | None) -> str:
+    """Prices are exact, so they are not rounded as estimates are."""
+    return f"{cost or 0:,.10g}"
+
+
+def sweep_answer(sweep: SweepResult, comparison: Comparison, cite: Cite = job_name) -> list[str]:
     """The job to prefer in one comparison, the figure to quote for it, and why."""
-    jobs = {job.job: job for job in sweep.jobs}
-    total = count(len(comparison.jobs), "job")
-    best = comparison.best
-    if comparison.metric is None:
-        return [f"{total} selected features without holding out any rows, so nothing is ranked."]
-    metric = metric_label(comparison.metric)
-    if best is None:
-        return [f"Nothing is ranked: {metric} is undefined in {total}."]
-
-    top, pick = jobs[best.job], comparison.recommended
-    headline = top.metrics.get(comparison.metric, Interval())
-    if len(comparison.jobs) == 1:
-        score = f"{metric} {with_span(headline, _INTERVAL)} with {_size(top)}"
-        return [f"Job {_named(top, cite)} is the only one on these rows and folds: {score}."]
-    number, quoted = lead_of(comparison)
-    job = jobs[number]
-    names = f": {_names(job.selected)}" if job.selected else ""
-    lead = "is recommended" if job.versus_best else f"is the best of {total}"
-    answer = [f"Job {_named(job, cite)} {lead}. It uses {_size(job)}{names}."]
-    score = f"{metric} is {with_span(quoted, _INTERVAL)}"
-    if best.corrected is not None:
-        answer.append(
-            f"On unseen rows, its {score}. That is the figure to quote: "
-            f"it allows for the job's having been picked among {total}."
-        )
-    else:
-        answer.append(
-            f"Its {score}. Picking among {total} flatters that, and it could not be corrected"
-            + (f": {sentence(best.reason)}" if best.reason else ".")
-        )
-    if pick and job.versus_best:
-        answer.append(
-            _why_recommended(
-                job, top, [jobs[at] for at in comparison.jobs], comparison.metric, cite
-            )
-        )
-        answer += _cautions(pick.differences, comparison.better or "higher")
-    elif pick and pick.job != top.job:
-        answer.append(
-            f"An earlier release recommended job {cite(pick.job)}, by a rule that can favour a "
-            "clearly worse model. Run the sweep again for paired differences."
-        )
-    baselines = [
-        f"{value_and_span(baseline, headline)[0]} with {name.replace('_', ' ')}"
-        for name, baseline in comparison.baselines.items()
-        if baseline.value is not None
-    ]
-    if baselines:
-        answer.append(
-            f"On the same folds, job {cite(top.job)}'s estimator has {metric} {joined(baselines)}."
-        )
-    return answer
+    jobs = {number: sweep.job(number) for number in comparison.jobs}
+    return list(_Answer(comparison, jobs, cite).sentences())
 
 
 def lead_of(comparison: Comparison) -> tuple[int, Interval]:
@@ -83,6 +48,195 @@ def lead_of(comparison: Comparison) -> tuple[int, Interval]:
     return best.job, Interval(value=best.score if best.corrected is None else best.corrected)
 
 
+def plan_notes(sweep: SweepResult) -> list[str]:
+    """Which options do not have a key that was given, and what that saved."""
+    notes = [f"{key} does not apply to {listing(to)}." for key, to in sweep.lacking.items()]
+    if sweep.merged:
+        combinations, jobs = len(sweep.jobs) + sweep.merged, count(len(sweep.jobs), "job")
+        notes.append(f"Equal jobs run once, so the {combinations:,} combinations make {jobs}.")
+    return notes
+
+
+def sweep_warnings(sweep: SweepResult, cite: Cite = job_name) -> list[tuple[str, str]]:
+    """Each warning, after the jobs that raised it in these very words.
+
+    Of warnings that differ only in their figures, those of a comparison's leading jobs are given.
+    """
+    raised: dict[str, list[JobSummary]] = {}
+    kinds: dict[object, list[str]] = {}
+    for at, comparison in enumerate(sweep.datasets):
+        for job in map(sweep.job, dict.fromkeys([lead_of(comparison)[0], *comparison.jobs])):
+            for notice in job.said:
+                if notice.text not in raised:
+                    kinds.setdefault((at, notice.kind), []).append(notice.text)
+                raised.setdefault(notice.text, []).append(job)
+
+    def who(jobs: Sequence[JobSummary]) -> str:
+        by_number = {job.job: job for job in sorted(jobs, key=lambda job: job.job)}
+        everyone = len(by_number) == len(sweep.jobs)
+        return f"every {_noun(jobs[0])}" if everyone else jobs_named([*by_number.values()], cite)
+
+    warned = []
+    for texts in sorted(kinds.values(), key=lambda own: -sum(len(raised[it]) for it in own)):
+        shown = texts if len(texts) <= _MOST_WORDINGS else texts[:1]
+        warned += [(who(raised[text]), text) for text in shown]
+        if others := [job for text in texts[len(shown) :] for job in raised[text]]:
+            warned.append((who(others), "More warnings of that kind are in their own reports."))
+    return warned
+
+
+@dataclass(frozen=True)
+class _Answer:
+    comparison: Comparison
+    # By number, best first.
+    jobs: Mapping[int, JobSummary]
+    cite: Cite
+
+    def sentences(self) -> Iterator[str]:
+        comparison, best, pick = self.comparison, self.comparison.best, self.comparison.recommended
+        noun = _noun(self.jobs[comparison.jobs[0]])
+        total = count(len(self.jobs), noun)
+        if comparison.metric is None:
+            yield f"{total} selected features without holding out any rows, so nothing is ranked."
+            return
+        metric = metric_label(comparison.metric)
+        if best is None:
+            yield f"Nothing is ranked: {metric} is undefined in {total}."
+            return
+        top = self.jobs[best.job]
+        headline = top.metrics.get(comparison.metric, Interval())
+        if len(self.jobs) == 1:
+            score = f"{metric} {with_span(headline, _INTERVAL)} with {self._size(top)}"
+            who = capital(self._described(top))
+            yield f"{who} is the only one on these rows and folds: {score}."
+            return
+        number, quoted = lead_of(comparison)
+        job = self.jobs[number]
+        names = f": {_names(job.selected)}" if job.selected else ""
+        lead = "is recommended" if job.versus_best else f"is the best of {total}"
+        yield f"{capital(self._described(job))} {lead}, with {self._size(job)}{names}."
+        score = f"{metric} is {with_span(quoted, _INTERVAL)}"
+        if best.corrected is not None:
+            yield (
+                f"On unseen rows, its {score}. That is the figure to quote: "
+                f"it allows for the {noun}'s having been picked among {total}."
+            )
+        else:
+            why = f": {sentence(best.reason)}" if best.reason else "."
+            flattered = f"Picking among {total} flatters that, and it could not be corrected"
+            yield f"Its {score}. {flattered}{why}"
+        if pick and job.versus_best:
+            yield self._why_recommended(job, top, headline)
+            yield from self._beside_rival(job, top)
+            yield from self._twins(job)
+            yield from _cautions(pick.differences, comparison.better or "higher")
+        elif pick and pick.job != top.job:
+            yield (
+                f"An earlier release recommended {self._named(self.jobs[pick.job])}, by a rule "
+                "that can favour a clearly worse model. Run the sweep again for paired differences."
+            )
+        baselines = [
+            f"{value_and_span(baseline, headline)[0]} with {name.replace('_', ' ')}"
+            for name, baseline in comparison.baselines.items()
+            if baseline.value is not None
+        ]
+        if baselines:
+            whose = "its estimator" if job is top else f"the estimator of {self._named(top)}"
+            yield f"On the same folds, {whose} has {metric} {joined(baselines)}."
+
+    def _why_recommended(self, job: JobSummary, top: JobSummary, headline: Interval) -> str:
+        by_cost, max_loss = self.comparison.by_cost, self.comparison.max_loss
+        less, least, what = (
+            ("cheaper", "cheapest", "cost") if by_cost else ("smaller", "smallest", "size")
+        )
+        within = "one standard error" if max_loss is None else f"{max_loss:g}"
+        lesser = [
+            each
+            for each in self.jobs.values()
+            if each.versus_best and self._price(each) < self._price(job)
+        ]
+        if job is top and not lesser:
+            text = f"It has the best score, and no {_noun(job)} has a {less} model."
+        elif job is top:
+            text = (
+                f"It has the best score, and no {less} model is shown to be within {within} of it."
+            )
+        else:
+            gap = job.versus_best or Interval()
+            text = (
+                f"It is the {least} model within {within} of the best, {self._described(top)}, "
+                f"which has {self._size(top)} and scores {figure(headline.value, headline)}. "
+            )
+            if gap.value == gap.low == gap.high == 0:
+                text += "Their held-out scores are the same."
+            else:
+                text += (
+                    f"On the same rows, the difference is {difference(gap, _INTERVAL)}. "
+                    f"If {what} does not matter, take {self._named(top)}."
+                )
+        unpaired = [each for each in lesser if each.versus_best and each.versus_best.low is None]
+        if unpaired and max_loss is None:
+            names = listing(map(self.cite, unpaired))
+            text += f" {capital(less)} models that could not be paired with the best: {names}."
+        return text
+
+    def _beside_rival(self, job: JobSummary, top: JobSummary) -> Iterator[str]:
+        """The next best, where the best is recommended, and how two compared runs were set."""
+        others = (
+            each for each in self.jobs.values() if each is not job and each.same_as != job.job
+        )
+        rival = next(others, None) if job is top else top
+        if rival is None or (gap := rival.versus_best) is None:
+            return
+        if job is top:
+            judged = verdict(gap, self.comparison.better or "higher")
+            clear = {"worse": ", which is clearly worse", "unclear": ", which is not clearly worse"}
+            yield (
+                f"The next is {self._described(rival)}, with {self._size(rival)}. On the same "
+                f"rows, it differs by {difference(gap, _INTERVAL)}{clear.get(judged or '', '')}."
+            )
+        keys = [key for key, own in job.implied.items() if rival.implied.get(key, own) != own]
+        if keys:
+            values = [f"{key}={job.implied[key]} against {rival.implied[key]}" for key in keys]
+            pair = f"{capital(self._named(job))} differs from {self._named(rival)}"
+            yield f"{pair} in these steps: {', '.join(values)}."
+
+    def _twins(self, job: JobSummary) -> Iterator[str]:
+        first = job.job if job.same_as is None else job.same_as
+        twins = [each for _, each in sorted(self.jobs.items()) if first in (each.job, each.same_as)]
+        if len(twins) == 1:
+            return
+        everyone = len(twins) == len(self.jobs)
+        who = (
+            f"All {count(len(twins), _noun(job))}"
+            if everyone and len(twins) > 2
+            else capital(jobs_named(twins, self.cite))
+        )
+        keys = dict.fromkeys(key for each in twins for key in each.settings)
+        idle = [
+            key for key in keys if len({it.settings[key] for it in twins if key in it.settings}) > 1
+        ]
+        so = f", so {joined(idle)} made no difference between them" if idle else ""
+        yield f"{who} made identical held-out predictions{so}."
+
+    def _price(self, job: JobSummary) -> float:
+        return (job.cost or 0) if self.comparison.by_cost else len(job.selected)
+
+    def _size(self, job: JobSummary) -> str:
+        cost = f" at a cost of {cost_text(job.cost)}" if self.comparison.by_cost else ""
+        return count(len(job.selected), "feature") + cost
+
+    def _named(self, job: JobSummary) -> str:
+        return jobs_named([job], self.cite)
+
+    def _described(self, job: JobSummary) -> str:
+        return self._named(job) + (f" ({settings_label(job.settings)})" if job.settings else "")
+
+
+def _noun(job: JobSummary) -> str:
+    return "run" if job.origin else "job"
+
+
 def job_line(number: int, settings: Mapping[str, str], result: RunResult) -> str:
     named = f"job {number} {settings_label(settings)}".strip()
     if result.status == "failed":
@@ -91,33 +245,6 @@ def job_line(number: int, settings: Mapping[str, str], result: RunResult) -> str
     if estimate := result.metrics.get(result.primary or ""):
         parts.append(f"{result.primary} {figure(estimate.value)}")
     return f"{named}: {', '.join(parts)}" + (f" (reused {result.reused})" if result.reused else "")
-
-
-def _why_recommended(
-    job: JobSummary, top: JobSummary, rivals: list[JobSummary], name: str, cite: Cite
-) -> str:
-    smaller = [
-        each for each in rivals if len(each.selected) < len(job.selected) and each.versus_best
-    ]
-    unpaired = [each.job for each in smaller if each.versus_best and each.versus_best.low is None]
-    aside = (
-        f" Smaller models that could not be paired with the best: {listing(map(cite, unpaired))}."
-    )
-    if job is top:
-        others = "no smaller model is shown to be within one standard error of it"
-        text = f"It has the best score, and {others if smaller else 'no job has a smaller model'}."
-    else:
-        gap, score = job.versus_best or Interval(), top.metrics[name]
-        text = (
-            "It is the smallest model within one standard error of the best, job "
-            f"{_named(top, cite)}, which has {_size(top)} and scores {figure(score.value, score)}. "
-        ) + (
-            "Their held-out scores are the same."
-            if gap.low == gap.high
-            else f"On the same rows, the difference is {difference(gap, _INTERVAL)}. "
-            f"If size does not matter, take job {cite(top.job)}."
-        )
-    return text + (aside if unpaired else "")
 
 
 def _cautions(differences: Mapping[str, Interval], better: str) -> list[str]:
@@ -133,14 +260,6 @@ def _cautions(differences: Mapping[str, Interval], better: str) -> list[str]:
             f"{span(gap)}), so try jobs that keep more."
         )
     return cautions
-
-
-def _size(job: JobSummary) -> str:
-    return count(len(job.selected), "feature")
-
-
-def _named(job: JobSummary, cite: Cite) -> str:
-    return cite(job.job) + (f" ({settings_label(job.settings)})" if job.settings else "")
 
 
 def _names(features: Sequence[str]) -> str:

@@ -8,9 +8,8 @@ from ..store.records import Interval
 from ..store.sweep_schema import Comparison, JobSummary
 from .labels import capital, metric_label, settings_label
 from .numbers import DASH, index
-from .place_in_sweep import titles
 from .sentences import verdict
-from .sweep_sentences import lead_of
+from .sweep_sentences import cost_text, lead_of
 from .tables import (
     Cell,
     ReportColumn,
@@ -35,7 +34,7 @@ def leaderboard(
     name: str, comparison: Comparison, jobs: Sequence[JobSummary], keys: Sequence[str]
 ) -> ReportTable:
     """`jobs` come best first. The score stands before the settings, so that a phone shows it."""
-    marked = [at for at, job in enumerate(jobs) if titles(comparison, job.job)]
+    marked = [at for at, job in enumerate(jobs) if comparison.titles(job.job)]
     columns = list(_leaderboard(comparison, jobs, keys))
     return ReportTable(name, columns, marked, most_shown=len(jobs), under=_features(jobs))
 
@@ -48,9 +47,12 @@ def _leaderboard(
         yield counts("Rank", "rank", range(1, len(jobs) + 1))
     yield ReportColumn(
         "Job",
-        {"job": [job.job for job in jobs]},
+        {
+            "job": [job.job for job in jobs],
+            "pick": [", ".join(comparison.titles(job.job)) for job in jobs],
+        },
         lambda at: Cell(
-            str(jobs[at].job), tags=titles(comparison, jobs[at].job), link=link_to(jobs[at])
+            str(jobs[at].job), tags=comparison.titles(jobs[at].job), link=link_to(jobs[at])
         ),
         "job",
     )
@@ -58,6 +60,8 @@ def _leaderboard(
         heading = f"{capital(metric_label(metric))} (95%\N{NO-BREAK SPACE}interval)"
         yield intervals(heading, metric, [job.metrics.get(metric) for job in jobs])
     yield counts("Features", "n_selected", [len(job.selected) for job in jobs])
+    if comparison.by_cost:
+        yield figures("Cost", "cost", [job.cost for job in jobs], cost_text)
     if jobs[0].origin:
         yield texts("Run", "origin", [job.origin for job in jobs])
     for key in keys:
@@ -92,11 +96,13 @@ def _features(jobs: Sequence[JobSummary]) -> ReportColumn:
             return Cell(f"Has {listing(first.selected, 2 * _MOST_NAMES) or 'no features'}.")
         changes = (("adds", adds[row]), ("lacks", lacks[row]))
         said = [f"{verb} {listing(names, _MOST_NAMES)}" for verb, names in changes if names]
-        return Cell(f"Against job {first.job}: {'; '.join(said) or 'the same features'}.")
+        twin = jobs[row].same_as
+        same = "" if twin is None else f" Its held-out predictions are exactly those of job {twin}."
+        return Cell(f"Against job {first.job}: {'; '.join(said) or 'the same features'}.{same}")
 
     lists = {"adds": adds, "lacks": lacks, "selected": [job.selected for job in jobs]}
     fields = {name: [", ".join(each) for each in values] for name, values in lists.items()}
-    return ReportColumn("", fields, cell)
+    return ReportColumn("", {**fields, "same_as": [job.same_as for job in jobs]}, cell)
 
 
 def overview(comparisons: Sequence[Comparison], jobs: Mapping[int, JobSummary]) -> ReportTable:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import io
 import json
 from collections.abc import Mapping
@@ -25,6 +26,7 @@ PREDICTIONS = "predictions.csv"
 MODEL = "model.joblib"
 CONFIG = "config.yaml"
 TRACEBACK = "traceback.txt"
+_GROUPS = ("dataset", "preprocess", "estimator", "selector", "metrics", "evaluation")
 
 R = TypeVar("R", bound=Record)
 
@@ -55,7 +57,32 @@ def save_record(path: Path, record: Record) -> None:
 
 
 def load_result(folder: Path) -> RunResult:
-    return load_record(folder / RESULT, RunResult)
+    result = load_record(folder / RESULT, RunResult)
+    if not is_whole(result):
+        raise _damaged(folder / RESULT)
+    return result
+
+
+def is_whole(result: Any) -> bool:
+    """Whether a RunResult, or an outline of one, has the parts that its status promises."""
+    if result.status == "failed":
+        return True
+    groups = [result.config.get(name, {}) for name in _GROUPS]
+    if not (result.data and result.evaluation and all(isinstance(it, dict) for it in groups)):
+        return False
+    is_scored = result.primary in result.metrics and result.primary in result.metric_info
+    options = result.config.get("metrics", {}).get("options", {})
+    return isinstance(options, dict) and (is_scored or result.evaluation.scheme == "none")
+
+
+def predictions_digest(files: Mapping[str, bytes]) -> str:
+    """Of predictions.csv, whichever line ends a copy through git or Windows gave it."""
+    lines = files.get(PREDICTIONS, b"").splitlines()
+    return hashlib.sha256(b"\n".join(lines)).hexdigest()[:32] if lines else ""
+
+
+def _damaged(path: Path) -> UserError:
+    return UserError(f"{path} is damaged, or is not featsweep's. Run it again.")
 
 
 def load_record(path: Path, kind: type[R]) -> R:
@@ -71,7 +98,7 @@ def load_record(path: Path, kind: type[R]) -> R:
             f"Cannot read {path}: {error.strerror}. Name the folder of a finished run."
         ) from error
     except (json.JSONDecodeError, UnicodeError, ValidationError, KeyError, TypeError) as error:
-        raise UserError(f"{path} is damaged, or is not featsweep's. Run it again.") from error
+        raise _damaged(path) from error
 
 
 def load_predictions(folder: Path, result: RunResult) -> pd.DataFrame | None:
@@ -89,18 +116,22 @@ def load_predictions(folder: Path, result: RunResult) -> pd.DataFrame | None:
         *(["truth", "predicted"] if result.task == "classification" else []),
     ]
     try:
+        content = path.read_bytes()
         table = pd.read_csv(
-            path,
+            io.BytesIO(content),
             dtype=dict.fromkeys(texts, str),
             keep_default_na=False,
             na_values=[""],
             **EXACT_FLOATS,
         )
         complete = {"row", "repeat", "fold", "truth"} <= set(table)
-    except ValueError:
+        complete &= result.predictions_digest in ("", predictions_digest({PREDICTIONS: content}))
+    except (OSError, ValueError):
         complete = False
     if not complete:
-        raise UserError(f"{path} is not as featsweep wrote it. Restore it, or run again.")
+        raise UserError(
+            f"{path} is damaged: it is not the file that this run wrote. Restore it, or run again."
+        )
     for name in table.columns.intersection(texts):
         table[name] = table[name].map(from_plain_text, na_action="ignore")
     return table

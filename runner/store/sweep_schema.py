@@ -11,7 +11,7 @@ class JobSummary(Warned):
     job: int
     # "missing" is a job that left no result: it was interrupted, or never started.
     status: Literal["ok", "failed", "missing"]
-    # A compared run lacks the keys that its selector or estimator does not have.
+    # A job lacks the keys that its selector or estimator does not have.
     settings: dict[str, str] = {}
     # Relative to the sweep's folder. None stands for the job's number.
     folder: str | None = None
@@ -19,14 +19,20 @@ class JobSummary(Warned):
     origin: str | None = None
     error: str | None = None
     selected: list[str] = []
+    # Of `selected`, under dataset.costs.
+    cost: float | None = None
     metrics: dict[str, Interval] = {}
     stability: float | None = None
     # Its primary metric minus that of the best job of its comparison, paired.
     versus_best: Interval | None = None
+    # The first-ranked job whose held-out predictions are exactly this one's.
+    same_as: int | None = None
+    # Of a compared run: the keys in which its chosen options differ from the other runs'.
+    implied: dict[str, str] = {}
 
 
 class Best(Record):
-    """The top job. `score` and `corrected` are pooled over the held-out rows."""
+    """The top job. `score` and `corrected` are pooled, except over stretches of time."""
 
     job: int
     score: float | None
@@ -39,7 +45,7 @@ class Best(Record):
 
 
 class Recommended(Record):
-    """The smallest model within one standard error of its paired difference from the best."""
+    """The smallest or cheapest model that is within the allowed loss of the best."""
 
     job: int
     # The figure to quote. Sweeps of 1.0.0 have none, and went by the best job's own error.
@@ -63,16 +69,33 @@ class Comparison(Record):
     jobs: list[int] = []
     best: Best | None = None
     recommended: Recommended | None = None
+    # What the recommended job may lose against the best. None stands for one standard error.
+    max_loss: float | None = None
+    # Whether the recommendation went by cost before size.
+    by_cost: bool = False
     # The best job's baselines on `metric`.
     baselines: dict[str, Interval] = {}
     # By job, on its way to that job's summary, where it is stored.
     versus_best: dict[int, Interval] = Field(default={}, exclude=True)
+
+    def titles(self, job: int) -> tuple[str, ...]:
+        """Whether the job is "best", "recommended" or both. A lone job is neither."""
+        if self.best is None or len(self.jobs) == 1:
+            return ()
+        # What 1.0.0 recommended has no score, and may be clearly worse.
+        pick = self.recommended
+        is_recommended = pick is not None and pick.score is not None and pick.job == job
+        return ("best",) * (self.best.job == job) + ("recommended",) * is_recommended
 
 
 class SweepResult(Record):
     format: int = FORMAT
     # The swept keys.
     keys: list[str] = []
+    # Key -> the swept options that do not have it, such as "selector=lasso".
+    lacking: dict[str, list[str]] = {}
+    # How many combinations of values became equal to an earlier job without those keys.
+    merged: int = 0
     datasets: list[Comparison] = []
     # In order of job number.
     jobs: list[JobSummary] = []

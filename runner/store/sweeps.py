@@ -41,6 +41,7 @@ def leaderboard(sweep: SweepResult) -> pd.DataFrame:
     }
     ranked = {job for each in sweep.datasets if each.best for job in each.jobs}
     jobs = sorted(sweep.jobs, key=lambda job: places.get(job.job, (len(places) + 1, job.job)))
+    picks = {job: ", ".join(each.titles(job)) for each in sweep.datasets for job in each.jobs}
     metrics = dict.fromkeys(name for job in jobs for name in job.metrics)
     whole = {
         "n_selected": [len(job.selected) if job.status == "ok" else None for job in jobs],
@@ -66,6 +67,13 @@ def leaderboard(sweep: SweepResult) -> pd.DataFrame:
                 name: pd.Series([getattr(job.versus_best, end, None) for job in jobs], dtype=float)
                 for name, end in _VERSUS_BEST.items()
             },
+            "pick": [picks.get(job.job, "") for job in jobs],
+            "same_as": pd.array([job.same_as for job in jobs], dtype="Int64"),
+            **(
+                {"cost": [job.cost for job in jobs]}
+                if any(j.cost is not None for j in jobs)
+                else {}
+            ),
             **({"origin": [job.origin for job in jobs]} if sweep.of_separate_runs else {}),
         }
     )

@@ -61,7 +61,10 @@ def _compare(
 
     better = first.metric_info[primary].better
     sign = 1 if better == "higher" else -1
-    smallest_first = sorted(jobs, key=lambda job: (len(jobs[job].selected), job))
+    by_cost = all(each.cost is not None for each in jobs.values())
+    smallest_first = sorted(
+        jobs, key=lambda job: (by_cost and jobs[job].cost, len(jobs[job].selected), job)
+    )
     merits = {
         job: sign * value
         for job in smallest_first
@@ -69,6 +72,10 @@ def _compare(
     }
     ranked = _ranked(merits)
     comparison = Comparison(name=name, evaluation=evaluation, metric=primary, better=better)
+    comparison.by_cost = by_cost
+    # Where jobs disagree, none may lose more than any of them allows.
+    allowed = (each.config.get("metrics", {}).get("max_loss") for each in jobs.values())
+    comparison.max_loss = min((each for each in allowed if each is not None), default=None)
     comparison.jobs = [*ranked, *(job for job in jobs if job not in merits)]
     if not ranked:
         return comparison

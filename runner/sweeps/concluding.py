@@ -31,7 +31,9 @@ def conclude(
     estimates = {job: jobs[job].metrics[name] for job in comparison.jobs if job in jobs}
     values = {job: each.value or 0.0 for job, each in estimates.items()}
     top = comparison.jobs[0]
-    best = comparison.best = Best(job=top, score=estimates[top].pooled)
+    # Pooled over time, a score would be credited with the drift between the periods.
+    in_time = (evaluation := jobs[top].evaluation) and evaluation.scheme == "time_series"
+    best = comparison.best = Best(job=top, score=values[top] if in_time else estimates[top].pooled)
     spans: Mapping[int, Span | None] = {}
     limits: Range = (None, None)
     # No job is credited with more than these, since each was picked by its score.
@@ -54,18 +56,22 @@ def conclude(
     near = [top]
     for job, value in values.items():
         gap = comparison.versus_best[job] = Interval(value=value - values[top])
+        allowed = comparison.max_loss
         if span := (Span(0, 0, 0) if job == top else spans.get(job)):
             gap.low, gap.high = span.low, span.high
-            # A job's own wild errors widen the paired error, and must not excuse it.
-            margin = min(span.standard_error, estimates[top].standard_error or 0)
-            if not ranking.beats(sign * values[top] - margin, sign * value):
-                near.append(job)
+            if allowed is None:
+                # A job's own wild errors widen the paired error, and must not excuse it.
+                allowed = min(span.standard_error, estimates[top].standard_error or 0)
+        if allowed is not None and not ranking.beats(sign * values[top] - allowed, sign * value):
+            near.append(job)
 
     def quoted(job: int) -> Interval:
         figure = min([values[job], *ceilings], key=lambda each: sign * each)
         return _stretched(estimates[job], figure, limits)
 
-    pick = min(near, key=lambda job: len(jobs[job].selected))
+    pick = min(
+        near, key=lambda job: (comparison.by_cost and jobs[job].cost, len(jobs[job].selected))
+    )
     own, of_best = quoted(pick), quoted(top)
     best.low, best.high = of_best.low, of_best.high
     comparison.recommended = Recommended(

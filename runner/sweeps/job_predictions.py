@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..core.errors import UserError
 from ..core.metric import Metric, Truth
-from ..core.survival import risk_column
 from ..evaluation.held_rows import HeldRows
 from ..evaluation.scores import Scored, usual_features
 from ..store.schema import RunResult
@@ -36,26 +35,17 @@ class JobPredictions:
         self.metric, self.jobs, self.top, self._predictions_of = metric, jobs, top, predictions_of
         data, evaluation = jobs[top].data, jobs[top].evaluation
         assert data and evaluation
-        self._labels, self._scheme, self._all_rows = (
-            list(data.classes),
+        self._blank, self._scheme, self._all_rows = (
+            data.blank_target(),
             evaluation.scheme,
             data.rows,
         )
-        self._columns = ["predicted"]
-        if metric.needs == "probabilities":
-            scored = self._labels[1:] if len(self._labels) == 2 else self._labels
-            self._columns = [f"probability_{label}" for label in scored]
-        self._outcome, horizon = ["truth"], None
-        if data.follow_up:
-            self._outcome, horizon = ["truth", "event"], data.follow_up.horizon
-        if horizon is not None and metric.needs == "probabilities":
-            self._columns = [risk_column(horizon)]
         table = self._table(top)
         weights = table["weight"].to_numpy(dtype=float) if "weight" in table else None
-        outcome = [self._values(table, column, top) for column in self._outcome]
-        values = np.column_stack(outcome) if len(outcome) > 1 else outcome[0]
-        self.truth = Truth(values, weights, len(self._labels), horizon)
+        with _reading(top):
+            self.truth = Truth.of_target(self._blank.read(table), weights)
         self._rows = table["row"].to_numpy()
+        self.periods = table["fold"].to_numpy() if self._scheme == "time_series" else None
         self.repeats, self._folds = table["repeat"].nunique(), table["fold"].nunique()
         # A row's repeats, and a group's rows, stay together.
         self.units = table["group" if "group" in table else "row"].to_numpy()
@@ -86,8 +76,7 @@ class JobPredictions:
             raise CannotScoreError(f"job {job}'s stored predictions are damaged") from None
         if table is None or table.empty:
             raise CannotScoreError(f"job {job} has no stored predictions")
-        needed = ["row", "repeat", "fold", *self._outcome, *self._columns]
-        if absent := [name for name in needed if name not in table]:
+        if absent := [name for name in ("row", "repeat", "fold") if name not in table]:
             raise CannotScoreError(f"job {job}'s stored predictions lack the column {absent[0]}")
         in_time = self._scheme == "time_series"
         return table if in_time else table.sort_values(["repeat", "row"], kind="stable")
@@ -97,23 +86,30 @@ class JobPredictions:
             raise CannotScoreError(f"the stored predictions of job {job} are for other rows")
         size = np.array([_mean_columns(self.jobs[job])])
         chosen = [usual_features(self.jobs[job].stability.folds)]
-        if self.metric.needs == "predictions":
-            return Scored(
-                self.truth, self._values(table, "predicted", job)[None], None, size, chosen
-            )
-        chances = table[self._columns].squeeze(axis=1).to_numpy(dtype=float)[None]
-        return Scored(self.truth, chances, chances, size, chosen)
+        with _reading(job):
+            of_chances = self.metric.needs == "probabilities"
+            read = self._blank.read_probabilities if of_chances else self._blank.read_predicted
+            values = np.asarray(read(table))[None]
+        return Scored(
+            self.truth, values, values if of_chances else None, size, chosen, self.periods
+        )
 
-    def _values(self, table: pd.DataFrame, column: str, job: int) -> NDArray[Any]:
-        if not self._labels:
-            return np.asarray(table[column], dtype=float)
-        codes, found = table[column].factorize(use_na_sentinel=False)
-        if strange := [label for label in map(str, found) if label not in self._labels]:
-            raise CannotScoreError(f"job {job}'s predictions have the unknown class '{strange[0]}'")
-        return np.asarray(np.array([self._labels.index(str(label)) for label in found])[codes])
+
+@contextmanager
+def _reading(job: int) -> Iterator[None]:
+    try:
+        yield
+    except KeyError as error:
+        cause = f"lack the column or have the unknown class {error}"
+        raise CannotScoreError(f"job {job}'s stored predictions {cause}") from None
+    except ValueError:
+        raise CannotScoreError(f"job {job}'s stored predictions are damaged") from None
 
 
 def _mean_columns(result: RunResult) -> float:
+    if result.fold_columns:
+        return float(np.mean(result.fold_columns))
+    # Results before 1.2.0 stored only the features and their levels.
     levels = result.data.categorical if result.data else {}
     selections = result.stability.folds or [result.selected]
     return float(np.mean([sum(levels.get(name, 2) - 1 for name in each) for each in selections]))

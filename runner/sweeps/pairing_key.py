@@ -16,14 +16,14 @@ class PairingKey(NamedTuple):
 
 
 def comparable(results: Jobs) -> list[dict[int, RunResult]]:
-    """The sets of jobs that share their footing."""
+    """The sets of jobs that share a pairing key."""
     alike: dict[PairingKey, dict[int, RunResult]] = {}
-    for job, footing in sorted(footings(results).items()):
-        alike.setdefault(footing, {})[job] = results[job]
+    for job, pairing in sorted(pairing_keys(results).items()):
+        alike.setdefault(pairing, {})[job] = results[job]
     return list(alike.values())
 
 
-def footings(results: Jobs) -> dict[int, PairingKey]:
+def pairing_keys(results: Jobs) -> dict[int, PairingKey]:
     # Separate runs may reach one table by other paths, or under other names.
     first_names: dict[str, str] = {}
     renamed: dict[str, str] = {}
@@ -32,7 +32,7 @@ def footings(results: Jobs) -> dict[int, PairingKey]:
             name = renamed.get(result.data.name, result.data.name)
             renamed[result.data.name] = first_names.setdefault(result.data_digest, name)
 
-    def footing(result: RunResult) -> PairingKey:
+    def pairing(result: RunResult) -> PairingKey:
         data, evaluation = result.data, result.evaluation
         assert data and evaluation
         table: tuple[str, ...] = data.name, str(result.config.get("dataset", {}).get("path"))
@@ -42,4 +42,4 @@ def footings(results: Jobs) -> dict[int, PairingKey]:
         metric = result.primary, str(options or ""), data.follow_up and data.follow_up.horizon
         return PairingKey(table, data.fingerprint, evaluation.fingerprint, metric)
 
-    return {job: footing(result) for job, result in results.items()}
+    return {job: pairing(result) for job, result in results.items()}

@@ -52,7 +52,8 @@ def picking_bias(held_out: JobPredictions) -> float:
 def _stacked(models: Sequence[Scored]) -> Scored:
     outputs, sizes = [each.values for each in models], [each.n_parameters for each in models]
     chosen = [own for each in models for own in each.selected]
-    return Scored(models[0].truth, np.concatenate(outputs), None, np.concatenate(sizes), chosen)
+    values = np.concatenate(outputs)
+    return Scored(models[0].truth, values, values, np.concatenate(sizes), chosen, models[0].periods)
 
 
 def _batches(held_out: JobPredictions) -> Iterator[list[Scored]]:
@@ -93,6 +94,9 @@ def _merits(held_out: JobPredictions, models: Scored, times: Ints) -> Floats:
     # The repeats are pooled, which must not thin out the charge for each column.
     sizes = models.n_parameters * held_out.repeats
     try:
+        if models.periods is not None:
+            drawn = replace(models.take(rows), truth=truth, n_parameters=sizes)
+            return metric.sign * drawn.figures(held_out.rows.as_scored(metric))
         return metric.sign * metric.score(
             truth, models.values.take(rows, axis=1), sizes, models.selected
         )

@@ -94,11 +94,17 @@ def current(folder: Path) -> SweepResult:
     gaps = {job: gap for each in comparisons for job, gap in each.versus_best.items()}
     for job in jobs:
         job.versus_best = gaps.get(job.job)
+    for comparison in comparisons:
+        firsts: dict[str, int] = {}
+        for number in comparison.jobs:
+            digest = done[number].predictions_digest
+            if digest and (first := firsts.setdefault(digest, number)) != number:
+                jobs[number].same_as = first
     return sweep.model_copy(update={"jobs": jobs, "datasets": comparisons})
 
 
 def _summary(planned: JobSummary, result: RunResult | None) -> JobSummary:
-    place = planned.model_dump(include={"job", "settings", "origin"})
+    place = planned.model_dump(include={"job", "settings", "origin", "implied"})
     if result is None:
         return JobSummary(**place, status="missing")
     return JobSummary(
@@ -107,6 +113,7 @@ def _summary(planned: JobSummary, result: RunResult | None) -> JobSummary:
         folder=str(planned.job),
         error=result.error,
         selected=result.selected,
+        cost=result.cost,
         metrics={
             name: Interval(value=each.value, low=each.low, high=each.high)
             for name, each in result.metrics.items()

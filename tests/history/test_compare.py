@@ -17,6 +17,11 @@ HOUSES = "dataset=file", "dataset.path=houses.csv", "dataset.target=price"
 pytestmark = pytest.mark.usefixtures("outputs")
 
 
+@pytest.fixture(autouse=True)
+def _without_job_figures(monkeypatch):
+    monkeypatch.setattr("featsweep.sweeps.summary._MOST_DRAWN", 0)
+
+
 def compare(*names):
     return featsweep("compare", *(f"outputs/{name}" for name in names), "-o", "compared")
 
@@ -43,7 +48,7 @@ def test_separate_runs_get_exactly_what_a_sweep_of_them_gets_without_a_fit(outpu
     assert [job.pop("origin") for job in ours["jobs"]] == [f"k{k}" for k in range(1, 5)]
     assert [job.pop("origin") for job in swept["jobs"]] == [None] * 4
     assert ours == swept
-    assert "Job 1: outputs/k2  selector.k_features=2" in done.out
+    assert re.search(r"1 +k2 .* selector.k_features=2", done.out)
 
 
 def test_the_output_stands_alone_for_report_load_predict_and_runs(outputs):
@@ -97,8 +102,8 @@ def test_a_run_that_stands_apart_is_not_ranked_with_the_others_and_the_page_says
         [3],
     ]
     for text in (done.err, Path("compared/report.html").read_text()):
-        assert "beside job 1, job 0 has other folds" in text
-        assert "job 3 is on other data" in text
+        assert "beside “plain”, “reseeded” has other folds" in text
+        assert "“diabetes” is on other data" in text
 
 
 def test_runs_without_held_out_rows_get_the_feature_map_alone():
@@ -122,7 +127,7 @@ def test_an_edited_table_is_pointed_out():
     houses = pd.read_csv("houses.csv")
     houses.assign(area=houses.area.round()).to_csv("houses.csv", index=False)
     run("other_values")
-    assert "Other values: job 1" in compare("plain", "other_values").err
+    assert "Other values: “other_values”" in compare("plain", "other_values").err
     houses.assign(price=houses.price + 1).to_csv("houses.csv", index=False)
     run("other_target")
     assert "the data has changed" in compare("plain", "other_target").err
@@ -173,11 +178,59 @@ def test_an_unset_key_names_a_run_where_nothing_else_does():
     assert settings == [{"selector.k_features": k} for k in ("null", "1")]
 
 
-def test_lost_predictions_cost_the_correction_and_say_so(outputs):
-    (outputs / "one" / "predictions.csv").write_text("damaged")
+def edit_result(name, change):
+    result = read_json(path := f"outputs/{name}/result.json")
+    change(result)
+    write(path, json.dumps(result))
+
+
+@pytest.mark.parametrize("has_digest", [True, False])
+@pytest.mark.parametrize("damage", ["foreign", "cut", "garbled"])
+def test_a_run_with_damaged_predictions_is_left_out(outputs, damage, has_digest):
+    if not has_digest:
+        for name in ("plain", "one", "all"):
+            edit_result(name, lambda result: result.pop("predictions_digest"))
+    own, other = (outputs / name / "predictions.csv" for name in ("one", "all"))
+    cut = "".join(own.read_text().splitlines(keepends=True)[:-1])
+    own.write_text({"foreign": other.read_text(), "cut": cut, "garbled": "?"}[damage])
+    other.write_bytes(other.read_bytes().replace(b"\n", b"\r\n"))
     done = compare("plain", "one", "all")
-    assert done.status == 0
-    assert "job 1's stored predictions are damaged" in done.out
+    assert "one/predictions.csv is damaged" in done.err
+    assert list(done.leaderboard.origin) == ["plain", "all"]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        {"config": [1]},
+        {"config": {"dataset": [1]}},
+        {"config": {"metrics": {"options": [1]}}},
+        {"metrics": {}},
+        {"metric_info": {}},
+        {"data": None},
+    ],
+    ids=str,
+)
+def test_a_result_that_lacks_a_part_is_damaged_and_the_others_are_served(damage):
+    edit_result("one", lambda result: result.update(damage))
+    assert api.runs().set_index("folder").status["outputs/one"] == "damaged"
+    done = compare("one", "plain")
+    assert (done.status, "one/result.json is damaged" in done.err) == (2, True)
+
+
+def test_the_answer_names_the_runs_their_difference_and_what_a_preset_changes():
+    run("auto", "preprocess=auto", "selector=forward", "selector.k_features=1")
+    done = compare("auto", "plain")
+    assert "Run “plain” (preprocess=plain, selector=stepwise) is recommended" in done.out
+    assert re.search(r"next is run “auto”.* differs by −0\.\d+ \(95% interval", done.out)
+    assert "preprocess.missing_flags=false against true" in done.out
+
+
+def test_runs_with_identical_predictions_are_said_to_be_so():
+    run("twin", "selector=forward", "selector.k_features=1", "selector.alpha=0.04")
+    done = compare("one", "twin")
+    assert "identical held-out predictions, so selector.alpha made no difference" in done.out
+    assert done.leaderboard.same_as.tolist()[1] == 0
 
 
 @pytest.mark.parametrize(
@@ -220,7 +273,7 @@ def test_mistakes(names, message):
 def test_python_takes_folders_and_runs_even_in_memory():
     houses = pd.read_csv("houses.csv")
     in_memory = api.run("selector=none", X=houses, y="price")
-    with pytest.warns(api.FeatsweepWarning, match="job 3 has other folds"):
+    with pytest.warns(api.FeatsweepWarning, match="“reseeded” has other folds"):
         sweep = api.compare("outputs/one", api.load("outputs/plain"), in_memory, "outputs/reseeded")
     board = sweep.leaderboard.set_index("job")
     assert list(board.comparison.sort_index()) == [1, 1, 1, 2]

@@ -10,6 +10,7 @@ import pytest
 from commands import featsweep
 from report import stored
 
+from featsweep.report.place_in_sweep import standings
 from featsweep.report.run import write_run_report
 from featsweep.report.sweep import write_sweep_report
 from featsweep.store.runs import save_run
@@ -43,7 +44,7 @@ def test_each_job_has_its_own_tab_title_and_a_link_back():
     assert tab("sweep/0").startswith("Job 0: selector=forward, selector.alpha=0.01")
     assert tab("sweep/1").startswith("Job 1, recommended: ")
     assert tab("sweep/5").startswith("Job 5, best: ")
-    assert all('href="../report.html"' in page(f"sweep/{job}") for job in range(6))
+    assert all(f'href="../report.html#job-{job}"' in page(f"sweep/{job}") for job in range(6))
 
 
 def test_a_picked_job_leads_with_the_score_that_allows_for_the_pick():
@@ -115,3 +116,11 @@ def test_no_page_table_or_figure_holds_a_folder_of_this_machine():
 def test_a_cause_loses_its_folders_and_nothing_else(error, shown):
     write_run_report(Path("run"), RunResult(status="failed", error=error), None)
     assert f'<pre class="error">{shown}</pre>' in page("run")
+
+
+def test_a_job_whose_pick_costs_it_nothing_is_not_told_to_quote_another_figure():
+    sweep = stored.sweep()
+    sweep.datasets[0].recommended.score = sweep.job(1).metrics["r2"].value
+    places = standings(sweep)
+    assert (places[1].titles, places[1].quoted, places[1].caution) == (("recommended",), None, "")
+    assert "Quote the one above" in places[5].caution

@@ -1,12 +1,13 @@
 import re
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from report import stored
 
 from featsweep.core.notices import Notice
 from featsweep.report.sweep import write_sweep_report
-from featsweep.store import schema
+from featsweep.store.sweep_schema import Best, Comparison, JobSummary, SweepResult
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -36,7 +37,7 @@ def test_jobs_are_listed_best_first_with_a_figure_per_key():
 def test_comparisons_are_never_ranked_together():
     sweep = stored.sweep()
     sweep.datasets = [
-        schema.Comparison(name=name, metric="r2", better="higher", jobs=jobs)
+        Comparison(name=name, metric="r2", better="higher", jobs=jobs)
         for name, jobs in (("north", [2, 1, 0]), ("south", [5, 4, 3]))
     ]
     assert leaderboards(report(sweep)) == [[2, 1, 0], [5, 4, 3]]
@@ -45,8 +46,8 @@ def test_comparisons_are_never_ranked_together():
 def test_unfinished_jobs_are_announced_first_and_listed_with_their_causes():
     sweep = stored.sweep()
     sweep.jobs += [
-        schema.JobSummary(job=6, status="failed", folder="6", error="k_features=21 is too many"),
-        schema.JobSummary(job=7, status="missing", folder="7"),
+        JobSummary(job=6, status="failed", folder="6", error="k_features=21 is too many"),
+        JobSummary(job=7, status="missing", folder="7"),
     ]
     page = report(sweep)
     assert page.index("2 of 8 jobs did not finish") < page.index("<h2>")
@@ -57,8 +58,8 @@ def test_unfinished_jobs_are_announced_first_and_listed_with_their_causes():
 
 
 def test_a_sweep_in_which_nothing_finished_says_so():
-    jobs = [schema.JobSummary(job=0, status="failed", error="no such file")]
-    assert "No job finished" in report(schema.SweepResult(jobs=jobs))
+    jobs = [JobSummary(job=0, status="failed", error="no such file")]
+    assert "No job finished" in report(SweepResult(jobs=jobs))
 
 
 def test_a_warning_that_jobs_share_is_shown_once():
@@ -68,24 +69,58 @@ def test_a_warning_that_jobs_share_is_shown_once():
     assert report(sweep).count("Rows are grouped.") == 1
 
 
-def test_warnings_of_one_kind_are_shown_once_for_each_data_set():
-    sweep = stored.sweep()
-    sweep.datasets = [
-        schema.Comparison(name=name, jobs=jobs)
-        for name, jobs in (("north", [2, 1, 0]), ("south", [5, 4, 3]))
-    ]
+def warnings_of(sweep):
     for job in sweep.jobs:
         job.add_warnings([Notice(f"Separation: in {job.job} parts.", "Separation")])
-    text = re.sub("<[^>]+>", "", report(sweep))
-    assert re.findall(r"jobs ([\d, ]+)\. Separation: in (\d)", text) == [
-        ("0, 1, 2", "2"),
-        ("3, 4, 5", "5"),
+    return re.findall(r"Warning, (.*?)\. (.*)", re.sub("<[^>]+>", "", report(sweep)))
+
+
+def test_a_warning_has_each_job_s_own_figures():
+    sweep = stored.sweep(alphas=["0.1"])
+    assert sorted(warnings_of(sweep)) == [
+        (f"job {n}", f"Separation: in {n} parts.") for n in (0, 1)
     ]
+
+
+def test_of_many_like_warnings_the_recommended_job_s_is_given():
+    assert warnings_of(stored.sweep()) == [
+        ("job 1", "Separation: in 1 parts."),
+        ("jobs 0, 2, 3, 4, 5", "More warnings of that kind are in their own reports."),
+    ]
+
+
+def test_a_chart_says_that_overlapping_intervals_mislead_only_where_they_do():
+    sweep = stored.sweep()
+    assert "Jobs 0, 1, 2 are clearly worse than the best" in report(sweep)
+    for job in sweep.jobs:
+        job.versus_best = stored.interval(-0.1, 0.1)
+    assert "clearly worse" not in report(sweep)
+
+
+def test_the_feature_map_keeps_the_differences_and_names_the_settings():
+    sweep, shared = stored.sweep(alphas=["0.1"]), [f"shared{at}" for at in range(40)]
+    sweep.jobs[0].selected, sweep.jobs[1].selected = [*shared, "left"], [*shared, "right"]
+    report(sweep)
+    drawn = Path("sweep/figures/comparison-1-features.svg").read_text("utf-8")
+    assert drawn.index(">left<") < drawn.index(">shared0<") > drawn.index(">right<")
+    assert ">1: backward<" in drawn
+
+
+def test_costs_get_a_column_and_a_chart_and_the_saved_table_names_the_picks():
+    sweep = stored.sweep()
+    sweep.datasets[0].by_cost = True
+    for job in sweep.jobs:
+        job.cost = 100.0 * job.job
+    assert "has the lowest cost" in report(sweep)
+    assert "comparison-1-cost" in figures()
+    saved = pd.read_csv("sweep/tables/comparison-1.csv", index_col="job")
+    assert saved.pick.dropna().to_dict() == {5: "best", 1: "recommended"}
+    assert saved.cost[3] == 300
 
 
 def test_without_evaluation_jobs_have_sizes_but_no_ranks():
     sweep = stored.sweep()
-    sweep.datasets = [schema.Comparison(name="clinic", jobs=[0, 1, 2])]
+    sweep.datasets = [Comparison(name="clinic", jobs=[0, 1, 2])]
     for job in sweep.jobs:
         job.metrics = {}
     page = report(sweep)
@@ -105,9 +140,7 @@ def test_two_hundred_jobs_make_a_small_page():
 def test_many_lone_jobs_become_one_table_without_ranks():
     sweep = stored.sweep()
     sweep.datasets = [
-        schema.Comparison(
-            name=f"seed={job}", metric="r2", jobs=[job], best=schema.Best(job=job, score=0.4)
-        )
+        Comparison(name=f"seed={job}", metric="r2", jobs=[job], best=Best(job=job, score=0.4))
         for job in range(6)
     ]
     page = report(sweep)

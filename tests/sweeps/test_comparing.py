@@ -12,6 +12,7 @@ from featsweep.core.metric import Metric
 from featsweep.registry.catalogue import find_metric
 from featsweep.registry.discovery import discover
 from featsweep.store import schema
+from featsweep.store.sweep_schema import Comparison
 from featsweep.sweeps import picking_bias
 from featsweep.sweeps.comparing import compare_jobs
 
@@ -146,7 +147,8 @@ def test_one_wild_prediction_does_not_excuse_a_job():
     tables[0].loc[0, "predicted"] = 100
     results[0] = result(plain_score("r2", tables[0]))
     (found,) = compare(results, tables)
-    assert found.versus_best[0].high > 0
+    gap = found.versus_best[0]
+    assert gap.high - gap.low > 2 * abs(gap.value)
     assert found.recommended.job == 1
 
 
@@ -190,7 +192,7 @@ def test_two_jobs_differ_as_a_run_and_its_baseline_do(run, classes, scheme):
 
 def test_without_scores_nothing_is_ranked():
     unscored = result(0.5).model_copy(update={"metrics": {}})
-    assert compare([unscored] * 2) == [schema.Comparison(name="a", evaluation="folds", jobs=[0, 1])]
+    assert compare([unscored] * 2) == [Comparison(name="a", evaluation="folds", jobs=[0, 1])]
     (found,) = compare([result(None)] * 2)
     assert (found.metric, found.jobs, found.best) == ("r2", [0, 1], None)
 
@@ -332,3 +334,37 @@ def test_on_noise_the_corrected_best_of_thirty_jobs_is_chance(run):
         (best, corrected), error = own.mean(axis=0), own[:, 1].std(ddof=1) / np.sqrt(len(own))
         print(f"\n{name}: best {best:.3f}, corrected {corrected:.3f} ± {error:.3f}")  # noqa: T201
         assert abs(corrected - 0.5) <= 0.03 * np.sqrt(40 / data_sets) < best - 0.5
+
+
+@pytest.mark.parametrize(("max_loss", "pick"), [(0, 0), (0.01, 1), (0.03, 2), (0.049, 2)])
+@pytest.mark.parametrize(("metric", "sign"), [("r2", 1), ("mae", -1)])
+def test_max_loss_takes_the_place_of_the_standard_error(metric, sign, max_loss, pick):
+    losses = {4: 0, 3: 0.01, 2: 0.02, 1: 0.05}
+    results = [result(0.5 - sign * loss, size, metric=metric) for size, loss in losses.items()]
+    for each in results:
+        each.config = {"metrics": {"max_loss": max_loss}}
+    assert compare(results)[0].recommended.job == pick
+
+
+def test_with_costs_the_cheapest_is_recommended_and_then_the_smallest():
+    results = [result(0.5 - at / 1000, size) for at, size in enumerate([1, 4, 3, 1])]
+    results[3].metrics["r2"].value = 0.1
+    for each, cost in zip(results, [100, 5, 5, 0], strict=True):
+        each.cost, each.config = cost, {"metrics": {"max_loss": 0.01}}
+    assert compare(results)[0].recommended.job == 2
+
+
+def test_the_best_of_a_time_series_is_not_credited_with_the_drift_between_periods():
+    random, period = np.random.default_rng(0), np.repeat(np.arange(4), 100)
+    truth = np.where(random.random(400) < 0.1 + 0.25 * period, "a", "b")
+    base = pd.DataFrame({"row": np.arange(400), "repeat": 0, "fold": period, "truth": truth})
+    tables = [base.assign(probability_a=(period + random.random(400)) / 4) for _ in range(3)]
+    results = []
+    for table in tables:
+        mean = np.mean([plain_score("roc_auc", part) for _, part in table.groupby("fold")])
+        results.append(own := result(mean, metric="roc_auc", classes=("b", "a")))
+        own.evaluation.scheme = "time_series"
+        own.metrics["roc_auc"].pooled = plain_score("roc_auc", table)
+        assert own.metrics["roc_auc"].pooled > 0.7
+    best = compare(results, tables)[0].best
+    assert 0.4 < best.corrected < best.score < 0.6

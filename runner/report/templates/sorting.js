@@ -19,18 +19,30 @@ for (const table of document.querySelectorAll(".sortable")) {
     table.append(...jobs.toSorted(([, a], [, b]) => order(a[field], b[field])).map(([body]) => body));
   }
 
-  // The tab remembers the order, for the way back from a job. A browser may forbid that.
-  const key = `${location.pathname}#${table.closest("[id]").id}`;
+  // The tab remembers the view, for the way back from a job. A browser may forbid that.
+  const part = table.closest("[id]"), allMetrics = part.querySelector(".all-metrics") ?? {};
+  const key = `${location.pathname}#${part.id}`;
   let [column, direction] = [0, "ascending"];
   try {
-    [column, direction] = JSON.parse(sessionStorage[key]);
+    [column, direction, allMetrics.checked] = JSON.parse(sessionStorage[key]);
   } catch {}
-  sortBy(headings[column] ?? headings[0], direction);
+  function show() {
+    // An order is never left without its column.
+    if (!headings[column] || (headings[column].matches(".secondary") && !allMetrics.checked)) {
+      [column, direction] = [0, "ascending"];
+    }
+    sortBy(headings[column], direction);
+    try {
+      sessionStorage[key] = JSON.stringify([column, direction, allMetrics.checked]);
+    } catch {}
+  }
+  show();
+  part.addEventListener("change", show);
   for (const heading of headings) {
     heading.addEventListener("click", () => {
+      column = heading.cellIndex;
       direction = heading.getAttribute("aria-sort") === "ascending" ? "descending" : "ascending";
-      sortBy(heading, direction);
-      sessionStorage[key] = JSON.stringify([heading.cellIndex, direction]);
+      show();
     });
   }
 }
