@@ -60,7 +60,9 @@ def warns_of_shift(name: str, seed: int) -> dict[str, float]:
     X = pd.DataFrame(random.normal(size=(rows, 4))).add_prefix("x")
     if "wander" in name:
         X = X.ewm(alpha=0.3, adjust=False).mean() * 2.4
-    X = X.assign(x1=np.exp(X["x1"]), kind=np.minimum(random.zipf(1.7, rows), 40).astype(str) + "a")
+    X = X.assign(
+        x1=np.exp(X["x1"]), kind=[f"type {min(each, 40)}" for each in random.zipf(1.7, rows)]
+    )
     y = X["x0"] + random.normal(size=rows)
     X.loc[random.random(rows) < 0.1, "x2"] = np.nan
     X.loc[300:, "x3"] += "moves" in name

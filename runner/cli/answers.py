@@ -1,56 +1,60 @@
-"""What the terminal says of a run or a sweep."""
+"""What the terminal says of a run. The rest is in its report."""
 
 from collections.abc import Container
 
 from ..core.names import count, listing
 from ..report.labels import BASELINES, sentence
-from ..report.numbers import apart, beside, figure, p_value, span
-from ..report.preprocessing import preprocessing_sentences
-from ..report.sentences import is_given, run_answer
+from ..report.numbers import beside, figure, span
+from ..report.sentences import is_given, leading_metrics, run_answer
 from ..report.survival import follow_up_words
 from ..store.records import Interval
 from ..store.schema import DataSummary, RunResult
 from . import terminal
 from .terminal import say, table
 
-_MOST_ROWS, _MOST_MEMBERS = 20, 50
+_SCREEN_LINES, _FEWEST_FEATURES = 30, 6
+_MOST_CLASSES = 20
+
+Line = tuple[str, str]
+
+
+def tell_data(data: DataSummary, *, given: bool = False) -> None:
+    for label, text in _data_lines(data, given=given):
+        say(text, label=label)
 
 
 def tell_run(result: RunResult, said: Container[str] = ()) -> None:
     """What follows `tell_data`. `said` are the warnings that have been given already."""
-    for text in preprocessing_sentences(result.preprocessing):
-        say(text, label="Preprocessing: ")
-    _tell_steps(result)
+    answer = run_answer(result)
+    if not is_given(result):
+        _tell_features(result, _room_for_features(result, answer))
     _tell_metrics(result)
-    _tell_classes(result)
-    if result.split_p_values:
-        say()
-        rows = sorted(result.split_p_values.p_values.items(), key=lambda item: item[1])
-        shown = [(name, p_value(p)) for name, p in rows[:_MOST_ROWS]]
-        table(["feature", "p, valid after selection"], shown, "lr")
+    if is_given(result):
+        _tell_classes(result)
     say()
-    for at, text in enumerate(run_answer(result)):
+    for at, text in enumerate(answer):
         say(text, "" if at else "bold")
-    for warning in result.warnings:
-        if warning not in said:
-            terminal.warn(warning)
+    for notice in result.said:
+        # The answer has said this one, with its rows.
+        if notice.text not in said and notice.kind != "Dominant rows":
+            terminal.warn(notice.text)
     say()
     if result.reused:
         say(f"Reused from the cache: {result.reused}.", "dim")
 
 
-def tell_data(data: DataSummary, *, given: bool = False) -> None:
+def _data_lines(data: DataSummary, *, given: bool = False) -> list[Line]:
     text = count(data.rows, "row")
     if data.groups:
         text += f" in {count(data.groups, 'group')}"
     if not given:
-        kinds = f"{len(data.numeric):,} numeric, {len(data.categorical):,} categorical"
-        text += f", {count(data.features, 'feature')} ({kinds})"
+        text += f", {count(data.features, 'feature')}"
+    if data.categorical:
+        text += f" ({len(data.numeric):,} numeric, {len(data.categorical):,} categorical)"
     if data.test_rows:
         text += f"; a test set of {count(data.test_rows, 'row')}"
     if data.missing_cells:
-        text += f"; {count(data.missing_cells, 'missing cell')}, handled inside each fold"
-    say(f"{data.name}: {text}", label="Data: ")
+        text += f"; {count(data.missing_cells, 'missing cell')}"
     task = "regression"
     if data.classes:
         classes = listing((f"{label} {rows:,}" for label, rows in data.classes.items()), 12)
@@ -59,48 +63,69 @@ def tell_data(data: DataSummary, *, given: bool = False) -> None:
         task = f"survival: {follow_up_words(follow_up, data.rows)}"
     if data.positive is not None:
         task += f"; the positive class is {data.positive}"
-    say(f"{data.target} ({task})", label="Target: ")
     left_out = [
         f"{listing(name for name in data.left_out if data.left_out[name] == why)} ({why})"
         for why in dict.fromkeys(data.left_out.values())
     ]
     left_out += [f"{count(rows, 'row')} ({why})" for why, rows in data.dropped_rows.items()]
-    if left_out:
-        say("; ".join(left_out), label="Left out: ")
-    for note in data.notes:
-        say(note, label="Note: ")
-
-
-def _tell_steps(result: RunResult) -> None:
-    if is_given(result):
-        return
-    say()
-    say(f"{result.config['selector']['name']}, on all rows", label="Selection: ")
-    steps = result.steps
-    tested = any(step.p_value is not None for step in steps)
-    scores = apart([step.score for step in steps])
-    scored = any(step.score is not None for step in steps)
-    headings = ["step", "move", "feature", *["p"] * tested]
-    headings += [f"{result.criterion or 'score'}, used to choose"] * scored
-    rows = [
-        [str(number), step.action, step.feature]
-        + [p_value(step.p_value)] * tested
-        + [scores[number - 1]] * scored
-        for number, step in enumerate(steps[:_MOST_ROWS], 1)
+    return [
+        ("Data: ", f"{data.name}: {text}"),
+        ("Target: ", f"{data.target} ({task})"),
+        *[("Left out: ", "; ".join(left_out))] * bool(left_out),
+        *(("Note: ", note) for note in data.notes),
     ]
-    if rows:
-        table(headings, rows, "rll" + "r" * (tested + scored))
-    if len(steps) > _MOST_ROWS:
-        say(f"The report has {count(len(steps) - _MOST_ROWS, 'more step')}.", "dim")
-    if result.stop_reason:
-        say(sentence(result.stop_reason))
+
+
+def _room_for_features(result: RunResult, answer: list[str]) -> int:
+    """How many rows the table of features may have, for the whole to fit one screen."""
+    texts = [*answer, *(f"Warning: {each}" for each in result.warnings)]
+    texts += ["".join(line) for line in _data_lines(result.data)] if result.data else []
+    texts += ["".join(line) for line in _model_lines(result)]
+    width = terminal.out.width if terminal.out.is_terminal else None
+    # Wrapping at whole words wastes a few columns of each line.
+    lines = sum(1 + len(text) // (width - 4) if width else 1 for text in texts)
+    # Four blank lines, four headings, two paths, and the line for further features.
+    others = 11 + bool(result.reused) + len(leading_metrics(result))
+    return max(_SCREEN_LINES - lines - others, _FEWEST_FEATURES)
+
+
+def _model_lines(result: RunResult) -> list[Line]:
+    lines = []
+    if result.searched and not result.selected and result.stop_reason:
+        lines.append(("", sentence(result.stop_reason)))
+    if result.preprocessing and result.preprocessing.target:
+        scale = f"{result.preprocessing.target}(target)"
+        lines.append(("Preprocessing: ", f"fitted on {scale}, and scored in the target's units"))
     if result.tuned and result.tuned.value:
-        chosen = result.tuned.value.items()
         shown = [
             f"{key}={each:.4g}" if isinstance(each, float) else f"{key}={each}"
-            for key, each in chosen
+            for key, each in result.tuned.value.items()
         ]
-        say(f"{', '.join(shown)}, on all rows", label="Tuned: ")
+        lines.append(("Tuned: ", f"{', '.join(shown)}, on all rows"))
+    return lines
+
+
+def _tell_features(result: RunResult, room: int) -> None:
+    chosen = [row for row in result.features if row.selected] if result.searched else []
+    if result.searched:
+        say()
+        say(f"{result.config['selector']['name']}, on all rows", label="Selection: ")
+    if chosen:
+        parts, shown = len(result.stability.folds), chosen[: room + (len(chosen) == room + 1)]
+        rows = [
+            [
+                row.feature,
+                *[f"{(row.frequency or 0) * parts:.0f} of {parts}"] * (parts > 1),
+                row.reason,
+            ]
+            for row in shown
+        ]
+        headings = ["feature", *["training parts"] * (parts > 1), "why"]
+        table(headings, rows, "lrl" if parts > 1 else "ll")
+        if len(chosen) > len(shown):
+            say(f"The report has {len(chosen) - len(shown):,} more.", "dim")
+    for label, text in _model_lines(result):
+        say(text, label=label)
 
 
 def _tell_metrics(result: RunResult) -> None:
@@ -112,25 +137,32 @@ def _tell_metrics(result: RunResult) -> None:
     else:
         estimator = result.config["estimator"]["name"]
         say(f"{result.evaluation.description}, estimator {estimator}", label="Held-out rows: ")
-    baselines = [name for name in BASELINES if result.baselines.get(name)]
+    others = {BASELINES[name].lower(): own for name, own in result.baselines.items() if own}
+    if result.internal:
+        others = {"internal": result.internal.metrics} | others
+    shown = {name: result.metrics[name] for name in leading_metrics(result)}
     rows = [
         [name, figure(estimate.value, estimate), span(estimate)]
-        + [beside(result.baselines[b].get(name, Interval()).value, estimate) for b in baselines]
-        for name, estimate in result.metrics.items()
+        + [beside(own.get(name, Interval()).value, estimate) for own in others.values()]
+        for name, estimate in shown.items()
     ]
-    headings = ["metric", "value", "95% interval", *(BASELINES[each].lower() for each in baselines)]
-    table(headings, rows, "l" + "r" * (len(headings) - 1))
+    table(["metric", "value", "95% interval", *others], rows, "lrr" + "r" * len(others))
+    # The answer explains the primary metric.
     reasons: dict[str, list[str]] = {}
-    for name, estimate in result.metrics.items():
-        if estimate.reason:
+    for name, estimate in shown.items():
+        if (
+            estimate.reason
+            and name != result.primary
+            and (estimate.low is None or is_given(result))
+        ):
             lead = "undefined: " if estimate.value is None else ""
             reasons.setdefault(lead + sentence(estimate.reason), []).append(name)
     for reason, names in reasons.items():
-        say(f"{listing(names, _MOST_ROWS)}: {reason}", "dim")
+        say(f"{listing(names)}: {reason}", "dim")
 
 
 def _tell_classes(result: RunResult) -> None:
-    if not result.per_class or not result.confusion or len(result.per_class) > _MOST_ROWS:
+    if not result.per_class or not result.confusion or len(result.per_class) > _MOST_CLASSES:
         return
     say()
     called = result.confusion.labels if len(result.per_class) <= 3 else []

@@ -35,7 +35,7 @@ class Notice:
         """Reads "Kind: finding, so consequence. Advice." Only the advice has its own full stop."""
         statement = f"{finding}, so {so}" if so else finding
         # A plugin may pass whole sentences as the finding.
-        stop = "" if statement.endswith((".", "?", "!")) else "."
+        stop = "." if so or advice else ""
         text = f"{kind}: {statement}{stop} {advice}".rstrip()
         return cls(text, kind, tuple(about), finding, so, advice)
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
+from ..cache.fingerprint import packages_named_in
 from ..core.arrays import Floats
 from ..core.names import listing
 from ..core.notices import warn
@@ -18,6 +19,7 @@ from ..inference.split_p_values import split_p_values
 from ..models.export import as_pipeline
 from ..selection.describing import describe
 from ..selection.problem import Problem
+from ..selection.selector import Selector
 from ..store.schema import RunResult, SelectorSummary, Threshold, Tuned
 from .experiment import Experiment
 from .fitting import ModelTrainer
@@ -28,7 +30,9 @@ def select_on_all_rows(result: RunResult, experiment: Experiment, problem: Probl
     selector, splits = experiment.selector, experiment.scheme.split_p_values
     selection = selector(problem)
     result.selector = SelectorSummary(
-        description=describe(selector, problem), searches=selector.plugin.traits["searches"]
+        description=describe(selector, problem),
+        searches=selector.plugin.traits["searches"],
+        libraries=sorted({*_libraries(selector), *packages_named_in(dict(selector.node))}),
     )
     result.selected = list(selection.features)
     if (candidates := problem.context.recipe.candidates).has_costs:
@@ -67,6 +71,13 @@ def fit_final_model(result: RunResult, trainer: ModelTrainer, problem: Problem) 
     )
     result.effects, result.equation = effects_of(model), equation_of(model)
     return as_pipeline(model)
+
+
+def _libraries(selector: Selector) -> Iterator[str]:
+    if package := selector.plugin.traits["requires"]:
+        yield package
+    for inner in selector.inner():
+        yield from _libraries(inner)
 
 
 def _warn_of_separation(result: RunResult) -> None:

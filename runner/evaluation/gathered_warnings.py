@@ -26,7 +26,7 @@ def gather_warnings(
         said.append(_placed(notice, f"in {parts}, not in the selection on all rows"))
     for kind, names in further.items():
         if names := list(dict.fromkeys(names)):
-            finding = f"in some training parts, so too for {listing(names)}"
+            finding = f"in some training parts, so too for {listing(names)}."
             said.append(Notice.made(kind, finding, about=names))
     for baseline in (ALL_FEATURES, NO_FEATURES):
         named = f"the baseline with {baseline.replace('_', ' ')}"

@@ -1,31 +1,52 @@
-"""What a few rows, or one fold, did to the score."""
+"""What a few rows, or one fold, did to the score: the cause, the rows, and the next step."""
+
+from dataclasses import dataclass
 
 from ..core.names import count
-from ..store.schema import InfluentialRow, RunResult
-from .labels import metric_label
+from ..store.schema import RunResult
+from .labels import capital, metric_label
 from .numbers import figure, percent
+from .tables import ReportTable, figures, texts
 
-_MOST_NAMED = 3
+
+@dataclass(frozen=True)
+class Diagnosis:
+    cause: str
+    worst: str
+    rows: ReportTable
+    next_step: str
+    # The score of the other rows, and why it is only a guide.
+    without: str
 
 
-def diagnosis_sentences(result: RunResult) -> str:
+def diagnosis_of(result: RunResult) -> Diagnosis | None:
     found = result.diagnostics
     if not (rows := found.influential_rows):
-        return ""
+        return None
     one = found.fold is not None or len(rows) == 1
     them = "it" if one else "them"
     who = f"Only {count(len(rows), 'row')}" if found.fold is None else f"Fold {found.fold} alone"
-    text = f"{who} {'holds' if one else 'hold'} {percent(found.share)} of the squared error"
-    if found.score_without is not None:
-        score = f"{metric_label(result.primary or '')} would be {figure(found.score_without)}"
-        text += f"; without {them}, {score}, which is no figure to quote"
-    text += ". " + " ".join(f"{_named(row)}: {row.cause}." for row in rows[:_MOST_NAMED])
+    next_step = "Look for what sets its rows apart, such as a period or a site."
     if found.cure:
-        return f"{text} In a trial on the same features, {found.cure} mended most of that error."
-    if found.fold is None:
-        return f"{text} Check {them} for mistakes; MAE is less swayed by a few rows."
-    return f"{text} Look for what sets its rows apart, such as a period or a site."
-
-
-def _named(row: InfluentialRow) -> str:
-    return f"At {row.place}" + (f" (id {row.id})" if row.id else "")
+        next_step = f"Try {found.cure}: on the same features, that mended most of the error."
+    elif found.fold is None:
+        next_step = f"Check {them} for mistakes; MAE is less swayed by a few rows."
+    without = ""
+    if found.score_without is not None:
+        without = (
+            f"Without {them}, {metric_label(result.primary or '')} would be "
+            f"{figure(found.score_without)}. Such rows will come again, so that is only a guide."
+        )
+    places = [row.place + (f" (id {row.id})" if row.id else "") for row in rows]
+    columns = [
+        texts("Row", "place", places),
+        figures("Share of the error", "share", [row.share for row in rows], percent),
+        texts("What happened", "cause", [capital(row.cause) for row in rows], ""),
+    ]
+    return Diagnosis(
+        f"{who} {'holds' if one else 'hold'} {percent(found.share)} of the squared error.",
+        f"At {places[0]}: {rows[0].cause}.",
+        ReportTable("influential-rows", columns),
+        next_step,
+        without,
+    )

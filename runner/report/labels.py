@@ -16,9 +16,20 @@ def searches(result: RunResult) -> list[tuple[str, RunResult | Selection, Sequen
     return [(f"stage-{at}-", each, each.features) for at, each in enumerate(result.stages, 1)]
 
 
+def own_heading(result: RunResult) -> str:
+    """What the run's own figures are called, beside those of the baselines."""
+    scheme = result.evaluation.scheme if result.evaluation else None
+    if scheme == "given":
+        return "Value"
+    if result.internal:
+        return "The test set"
+    return "This selector" if result.searched and scheme != "test_set" else "This model"
+
+
 def fold_places(result: RunResult, splits: int) -> list[tuple[int, int]]:
     """Each split's repeat and fold, counted from 0 as in predictions.csv."""
-    repeats = result.evaluation.repeats if result.evaluation else 1
+    scheme = result.internal.evaluation if result.internal else result.evaluation
+    repeats = scheme.repeats if scheme else 1
     return [divmod(at, max(splits // repeats, 1)) for at in range(splits)]
 
 

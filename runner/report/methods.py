@@ -1,26 +1,14 @@
 """The methods paragraph: what was done, in the past tense, to paste into a paper."""
 
-import re
-
 from ..core.names import count, listing
+from ..core.notices import Notice
 from ..core.phrases import in_brackets
-from ..store.schema import RunResult
-from .labels import joined, metric_label, settings_label
+from ..store.schema import ModelSummary, RunResult
+from .labels import joined, metric_label
 from .preprocessing import preprocessing_sentences
 from .sentences import is_given
 from .survival import survival_methods
 
-_ESTIMATORS = {
-    "poisson": "Poisson regression",
-    "xgboost": "gradient-boosted trees",
-    "lightgbm": "LightGBM's gradient-boosted trees",
-    "hist_gradient_boosting": "histogram-based gradient-boosted trees",
-    "random_forest": "a random forest",
-    "tree": "a decision tree",
-    "knn": "k-nearest neighbours",
-    "svm": "a support vector machine",
-    "mlp": "a multilayer perceptron",
-}
 _MOST_NAMES = 40
 _ROLES = {
     "dataset.drop": "excluded beforehand",
@@ -28,6 +16,9 @@ _ROLES = {
     "dataset.groups": "the groups",
     "dataset.weights": "the weights",
     "dataset.exposure": "the exposure",
+    "dataset.event": "the event",
+    "dataset.strata": "the strata",
+    "dataset.entry": "the entry time",
 }
 # These warnings are about running featsweep, and have no bearing on the result.
 _NO_CAVEAT = (
@@ -38,10 +29,7 @@ _NO_CAVEAT = (
     "Unused alpha",
     "Unused tol",
 )
-_LOGISTIC_ONLY = ("C", "class_weight", "max_iter")
-_THRESHOLD_RULES = {"youden": "Youden's index", "f1": "F1"}
-_LIBRARIES = ("featsweep", "scikit-learn")
-_OPTIONAL_LIBRARIES = ("xgboost", "lightgbm", "mlxtend")
+_THRESHOLD_RULES = {"youden": "Youden's index"}
 
 
 def run_methods(result: RunResult) -> str:
@@ -57,8 +45,8 @@ def run_methods(result: RunResult) -> str:
             _evaluation,
             _averages,
             _intervals,
+            _explanations,
             _stability,
-            _optimism,
             _coefficients,
             _inference,
             _sweep,
@@ -81,14 +69,14 @@ def _data(result: RunResult) -> str:
     text = f"We analysed {count(data.rows, 'row')}"
     if data.groups:
         text += f" in {count(data.groups, 'group')}"
-    text += f" with {count(data.features, 'candidate feature')}"
+    if result.searched:
+        text += f" with {count(data.features, 'candidate feature')}"
     if data.target:
         text += f" to predict {data.target}"
     if data.positive is not None:
         text += f" (positive class: {data.positive})"
-    text += (
-        f", using {'case' if data.follow_up else 'precision'} weights." if data.weighted else "."
-    )
+    kind = data.weights_kind or ("case" if data.follow_up else "precision")
+    text += f", using {kind} weights." if data.weighted else "."
     by_reason = {
         why: [name for name in data.left_out if data.left_out[name] == why]
         for why in data.left_out.values()
@@ -97,16 +85,12 @@ def _data(result: RunResult) -> str:
         f"{listing(names, _MOST_NAMES)} ({_ROLES.get(why, why)})"
         for why, names in by_reason.items()
     ]:
-        text += f" These columns were not candidates: {'; '.join(columns)}."
+        text += f" These columns were not used as features: {'; '.join(columns)}."
     if dropped := [f"{count(rows, 'row')} with {why}" for why, rows in data.dropped_rows.items()]:
         text += f" We had left out {joined(dropped)}."
-    if data.categorical and not (result.preprocessing and result.preprocessing.native):
-        text += " A categorical feature was coded as indicators, which entered and left together."
-    if data.missing_cells and not (result.preprocessing and result.preprocessing.native):
-        text += (
-            " Missing numbers were imputed by the training median, and a missing category was a"
-            " level of its own."
-        )
+    if data.bundles:
+        named = [f"{name} ({listing(columns)})" for name, columns in data.bundles.items()]
+        text += f" These sets of columns each counted as one feature: {listing(named, 12)}."
     return text
 
 
@@ -117,7 +101,9 @@ def _selection(result: RunResult) -> str:
     size, names = len(result.selected), listing(result.selected, _MOST_NAMES)
     if not result.searched:
         everything = size == result.n_candidates
-        return "All features were used." if everything else f"A fixed list was used: {names}."
+        return (
+            "All features were used." if everything else f"The features were prespecified: {names}."
+        )
     # Results of 1.0.0 hold only the config.
     options = {key: value for key, value in node.items() if key != "name"}
     method = f"the selector “{node.get('name')}”{in_brackets(options)}"
@@ -132,37 +118,19 @@ def _preprocessing(result: RunResult) -> str:
 
 
 def _model(result: RunResult) -> str:
-    node = result.config.get("estimator")
-    if not node:
-        return ""
-    name, params = node.get("name", ""), dict(node.get("params") or {})
-    model = _ESTIMATORS.get(name, f"the estimator “{name}”")
-    if name == "regression" and result.coefficients:
-        model = f"an unpenalised {result.coefficients.model} model"
-    if name == "linear" and result.task == "regression":
-        model = "least-squares linear regression"
-        params = {key: params[key] for key in params if key not in _LOGISTIC_ONLY}
-    elif name == "linear" and result.task == "survival":
-        model = "Cox regression"
-    elif name == "linear":
-        model = "logistic regression"
-        if all(params.get(key) is None for key in ("penalty", "l1_ratio")):
-            model += " with an L2 penalty"
-        params["C"] = params.get("C") or 1
-    tuned = node.get("tune") or {}
-    params = {key: value for key, value in params.items() if key not in tuned}
-    text = f"Predictions were made by {model}{in_brackets(params)}"
-    # Least squares predicts the same however its columns are scaled.
-    scaled = node.get("scale") is True and not model.startswith("least-squares")
-    text += " on standardised columns." if scaled else "."
+    if result.model is None:
+        # Results before 1.2.0 do not say what was fitted.
+        name = result.config.get("estimator", {}).get("name")
+        return f"Predictions were made by the estimator configured as “{name}”." if name else ""
+    text = _estimator(result.model)
     if result.tuned:
         chosen = in_brackets(result.tuned.value).replace("(", "(on all rows: ", 1)
         text += (
-            f" After the selection, the parameters{chosen} were chosen from "
+            f" Its parameters{chosen} were chosen from "
             f"{count(result.tuned.candidates, 'candidate')} by cross-validation inside the "
             "training rows."
         )
-    if patience := node.get("early_stopping"):
+    if patience := result.model.early_stopping:
         text += (
             f" The number of trees was that after which {count(patience, 'round')} brought no gain "
             "on a fifth of the training rows; the model was then refitted on all of them."
@@ -171,7 +139,7 @@ def _model(result: RunResult) -> str:
         if threshold.rule == "fixed":
             text += f" A row was called positive at a probability of {threshold.value:g} or above."
         else:
-            rule = _THRESHOLD_RULES.get(threshold.rule, threshold.rule)
+            rule = _THRESHOLD_RULES.get(threshold.rule, metric_label(threshold.rule))
             text += (
                 f" The decision threshold was tuned for {rule} by cross-validation inside the "
                 "training rows."
@@ -179,22 +147,44 @@ def _model(result: RunResult) -> str:
     return text
 
 
+def _estimator(model: ModelSummary) -> str:
+    text = f"Predictions were made by {model.words}"
+    if model.family or model.penalty:
+        text += f" with {model.penalty}" if model.penalty else " without a penalty"
+    text += in_brackets(model.parameters) + " on standardised columns" * model.standardised
+    return text + ", with probabilities from Platt scaling" * model.calibrated + "."
+
+
 def _evaluation(result: RunResult) -> str:
-    if result.evaluation is None or result.evaluation.scheme == "none":
+    scheme, data = result.evaluation, result.data
+    if scheme is None or scheme.scheme == "none":
         return "No rows were held out, and predictive performance was not estimated."
     measure = f"Performance ({metric_label(result.primary)})" if result.primary else "Performance"
-    text = (
-        f"{measure} was estimated by {result.evaluation.description}. Preprocessing, selection and "
-        "fitting used only the training rows of each split"
+    steps = (
+        "Preprocessing, selection and fitting" if result.searched else "Preprocessing and fitting"
     )
-    if result.data and result.data.groups and result.evaluation.scheme != "test_set":
-        text += ", and no group was on both sides of a split"
-    if not result.differences:
-        return f"{text}."
-    return (
-        f"{text}. Models with all features and with none were evaluated on the same splits and "
-        "compared by paired differences."
-    )
+    if scheme.scheme == "test_set":
+        file = f" ({scheme.test_name})" if scheme.test_name else ""
+        text = (
+            f"{measure} of the final model was measured on {scheme.description}{file}, which took "
+            f"no part in {steps.lower().replace(' and ', ' or ')}."
+        )
+        if result.internal:
+            text += (
+                f" It was also estimated internally, by {result.internal.evaluation.description}."
+            )
+    else:
+        text = (
+            f"{measure} was estimated by {scheme.description}. {steps} used only the training set"
+        )
+        text += " of each split" * (scheme.folds * scheme.repeats > 1)
+        text += ", and no group was on both sides of a split." if data and data.groups else "."
+    if result.differences:
+        text += (
+            " Models with all features and with none were scored on the same rows and compared by "
+            "paired differences."
+        )
+    return text
 
 
 def _averages(result: RunResult) -> str:
@@ -255,47 +245,54 @@ def _jackknife(result: RunResult, units: str) -> str:
     text += "." if result.task == "regression" else ", or Wilson intervals for bounded metrics."
     if scheme not in ("test_set", "given"):
         text += (
-            " They were widened for the variability of training, by featsweep's own rule, which was"
-            " calibrated by simulation."
+            " They were widened for the variability of the training set, by an allowance that is "
+            "particular to featsweep and was calibrated by simulation."
         )
     if result.task == "classification":
         text += " Where needed, they allow for errors too rare to have been seen."
-    if any(name in result.metrics for name in ("feature_recall", "false_discovery_rate")):
+    if any(
+        name in result.metrics
+        for name in ("feature_recall", "false_discovery_rate", "feature_cost")
+    ):
         text += " Metrics of the selection have Nadeau and Bengio's (2003) corrected t intervals."
     return text
+
+
+def _explanations(result: RunResult) -> str:
+    said = []
+    if result.by:
+        said.append(
+            f"The held-out predictions were also scored within levels of {result.by.column}."
+        )
+    if result.worth:
+        said.append(
+            "Each feature's contribution to prediction was measured by repeating the procedure "
+            "without it on the same splits (after Lei and others, 2018), with a Bonferroni "
+            f"correction for {count(result.worth.tests, 'comparison')}."
+        )
+    if any(row.shift is not None for row in result.features):
+        said.append("Shifts in the features were measured by the population stability index.")
+    return " ".join(said)
 
 
 def _stability(result: RunResult) -> str:
     if result.stability.index is None:
         return ""
     return (
-        "The stability of the selection across training parts was measured by the index of "
+        "The stability of the selection across training sets was measured by the index of "
         "Nogueira, Sechidis and Brown (2018)"
         + (", over the features that were not forced in." if result.stability.forced else ".")
     )
 
 
-def _optimism(result: RunResult) -> str:
-    if not result.searched or result.optimism.get(result.primary or "") is None:
-        return ""
-    return (
-        "Optimism is how much better the splits scored with the features that were selected on all "
-        "rows. It is not Harrell's bootstrap optimism, and no figure was adjusted by it."
-    )
-
-
 def _coefficients(result: RunResult) -> str:
-    table, estimator = result.coefficients, result.config.get("estimator", {}).get("name")
+    table = result.coefficients
     if table is None or not table.rows:
         return ""
-    unpenalised = ("linear", "regression", "gaussian"), ("linear", "survival", "cox")
-    same = estimator == "regression" or (estimator, result.task, table.family) in unpenalised
-    which = "that" if same else "a separate"
-    errors = any("cluster-robust" in note for note in table.notes)
+    which = "a" if result.model is None else "that" if result.model.is_table_fit else "a separate"
     return (
         f"The coefficients are those of {which} {table.model or table.family} "
         "model, fitted to all rows without a penalty and on unstandardised columns"
-        + (", with cluster-robust standard errors" if errors else "")
         + ("; their intervals and p-values ignore the selection." if result.searched else ".")
     )
 
@@ -303,25 +300,29 @@ def _coefficients(result: RunResult) -> str:
 def _sweep(result: RunResult) -> str:
     if result.job is None or not result.job.settings:
         return ""
-    among = f"one of {result.job.of:,}" if result.job.of else "one of several"
+    among = f"{result.job.of:,}" if result.job.of else "several"
     return (
-        f"This configuration ({settings_label(result.job.settings)}) was {among} in a sweep. If it "
-        "was picked by its score, the figures here are flattered; the sweep's report corrects that."
+        f"This analysis was one of {among} that were compared. Its figures do not allow for a "
+        "choice among them."
     )
 
 
 def _caveats(result: RunResult) -> str:
-    """Each warning's first sentence is its finding. The rest is advice."""
-    findings = [
-        re.split(r"(?<=\.) (?=[A-Z(])", each.text)[0].rstrip(".")
-        for each in result.said
-        if each.kind not in _NO_CAVEAT
-    ]
-    return (
-        f"The analysis raised these caveats. {'. '.join(dict.fromkeys(findings))}."
-        if findings
-        else ""
-    )
+    notices = [each for each in result.said if each.kind not in _NO_CAVEAT]
+    said = dict.fromkeys(_caveat(each) for each in notices if each.finding)
+    text = f"The analysis raised these caveats. {' '.join(said)}" if said else ""
+    # A library's warnings, and those that earlier releases stored, are known only as a whole.
+    if others := sum(not each.finding for each in notices):
+        subject = "It also" if said else "The analysis"
+        text += f" {subject} raised {count(others, 'warning')}, not repeated here."
+    return text.strip()
+
+
+def _caveat(notice: Notice) -> str:
+    """The finding with its consequence, and without the advice."""
+    place = f" ({notice.place})" if notice.place else ""
+    consequence = f", so {notice.consequence}" if notice.consequence else ""
+    return f"{notice.kind}{place}: {notice.finding.rstrip('.')}{consequence}."
 
 
 def _inference(result: RunResult) -> str:
@@ -338,12 +339,16 @@ def _inference(result: RunResult) -> str:
 
 
 def _software(result: RunResult) -> str:
-    config = str([result.config.get(group) for group in ("selector", "estimator")])
+    libraries = {
+        "featsweep",
+        "scikit-learn",
+        *(result.selector.libraries if result.selector else ()),
+    }
+    libraries |= {result.model.library} if result.model else set()
     used = [
         f"{name} {version}"
         for package, version in result.versions.items()
-        if (name := package.removesuffix("-cpu")) in _LIBRARIES
-        or (name in _OPTIONAL_LIBRARIES and name in config)
+        if (name := package.removesuffix("-cpu")) in libraries
     ]
     seed = f", with random seed {result.config['seed']}" if "seed" in result.config else ""
     return f"The analysis used {joined(used) or 'featsweep'}{seed}."

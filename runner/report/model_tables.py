@@ -8,6 +8,7 @@ from ..store.claims_schema import SplitPValues
 from ..store.coefficient_schema import CoefficientTable
 from ..store.schema import RunResult, Tuned
 from ..store.survival_schema import HazardCheck
+from .feature_tables import features_table
 from .labels import capital, fold_places, search_measure, searches
 from .numbers import DASH, apart, figure, p_value, percent, ratio_with_span, span
 from .tables import Cell, ReportColumn, ReportTable, counts, figures, flags, texts
@@ -19,6 +20,8 @@ def model_tables(result: RunResult) -> Iterator[ReportTable]:
         yield ReportTable(
             "preprocessing", [texts("Column", "feature", [c.feature for c in changes]), done]
         )
+    if result.features:
+        yield features_table(result)
     for prefix, search, chosen in searches(result):
         if search.steps:
             yield ReportTable(f"{prefix}steps", list(_steps(search.steps, search_measure(search))))
@@ -109,7 +112,8 @@ def _parameter(name: str, values: Sequence[object], is_set: Sequence[bool]) -> R
 
 
 def _stability(result: RunResult) -> Iterator[ReportColumn]:
-    frequency, forced = result.stability.frequency, set(result.stability.forced)
+    frequency = dict.fromkeys(result.selected, 0.0) | result.stability.frequency
+    forced = set(result.stability.forced)
     ranked, selected = sorted(frequency, key=lambda name: -frequency[name]), set(result.selected)
     shares = [frequency[name] for name in ranked]
     yield texts("Feature", "feature", ranked)

@@ -100,10 +100,10 @@ def _as_yaml(config: Mapping[str, object]) -> str:
     return yaml.dump(config, Dumper=dumper, sort_keys=False, allow_unicode=True)
 
 
-def _first_sentence(text: str) -> tuple[str, str]:
-    """And the rest. "No. of rooms" ends none."""
-    end = found.end() if (found := re.search(r"\.(?= [A-Z])", text)) else len(text)
-    return text[:end], text[end:]
+def _contents(sections: str) -> list[tuple[str, Markup]]:
+    """Each section's id and heading, from HTML that has been escaped already."""
+    found = re.findall(r'<section id="([\w-]+)"[^>]*>\s*<h2>(.*?)</h2>', sections)
+    return [(name, Markup(heading)) for name, heading in found]
 
 
 def _unbroken(text: str) -> str:
@@ -139,7 +139,7 @@ def _templates() -> jinja2.Environment:
         terms=glossary.terms_in,
         preprocessing=preprocessing_sentences,
         yaml=_as_yaml,
-        first_sentence=_first_sentence,
+        contents=_contents,
         unbroken=_unbroken,
     )
     templates.globals.update(VIF=glossary.VIF)

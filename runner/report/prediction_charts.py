@@ -14,7 +14,7 @@ from ..core.calibration import calibration_line, net_benefit
 from ..store.schema import Confusion, RunResult
 from . import drawing
 from .drawing import ACCENT, HALF, INK, MUTED, PALETTE, SQUARE
-from .labels import BASELINES, capital, metric_label
+from .labels import BASELINES, capital, metric_label, own_heading
 from .lettering import shorten, text_width
 from .numbers import index, with_span
 from .page import Chart
@@ -46,14 +46,16 @@ def prediction_charts(result: RunResult, rows: pd.DataFrame | None) -> Iterator[
 @drawing.at_two_widths
 def _performance(width: float, result: RunResult) -> Chart | None:
     primary = result.primary or ""
-    models = {"This selector": result.metrics}
+    models = {own_heading(result): result.metrics}
+    if result.internal:
+        models["Within the training rows"] = result.internal.metrics
     models |= {label: result.baselines.get(name, {}) for name, label in BASELINES.items()}
     estimates = {
         label: metrics[primary]
         for label, metrics in models.items()
         if primary in metrics and metrics[primary].value is not None
     }
-    if len(estimates) < 2 or "This selector" not in estimates:
+    if len(estimates) < 2 or own_heading(result) not in estimates:
         return None
     texts = [with_span(each, headline=result.metrics[primary]) for each in estimates.values()]
     axes = drawing.named_rows(width, list(estimates), texts, row=0.36)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..store.schema import RunResult
+from .diagnosis import diagnosis_of
 from .labels import searches
 from .methods import run_methods
 from .model_tables import model_tables
@@ -36,12 +37,16 @@ def write_run_report(
     config = result.model_dump(mode="json", include={"config"})["config"]
     if result.status == "failed":
         return write_page(folder, "failed.html", result=result, config=config, standing=standing)
-    survival = survival_section(result, predictions)
+    survival, diagnosis = survival_section(result, predictions), diagnosis_of(result)
     return write_page(
         folder,
         "run.html",
         _draw(result, predictions) if figures else (),
-        [*score_tables(result, survival), *model_tables(result)],
+        [
+            *score_tables(result, survival),
+            *model_tables(result),
+            *([diagnosis.rows] if diagnosis else []),
+        ],
         result=result,
         config=config,
         standing=standing,
@@ -50,6 +55,7 @@ def write_run_report(
         methods=run_methods(result),
         searches=searches(result),
         survival=survival,
+        diagnosis=diagnosis,
         undrawn=not figures,
     )
 

@@ -1,13 +1,14 @@
 """The tables of how well a run predicts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from ..core.names import count
 from ..store.records import Interval
-from ..store.schema import Confusion, Estimate, RunResult
-from .labels import BASELINES, capital, fold_places, metric_label, sentence
+from ..store.schema import ByLevel, Confusion, Estimate, FoldSummary, LevelFigures, RunResult
+from .labels import BASELINES, capital, fold_places, metric_label, own_heading, sentence
 from .numbers import beside
-from .sentences import is_given, verdict
+from .sentences import leading_metrics, verdict
 from .survival import SurvivalSection
 from .tables import (
     Cell,
@@ -26,11 +27,16 @@ _MOST_CLASSES = 50
 def score_tables(result: RunResult, survival: SurvivalSection | None) -> Iterator[ReportTable]:
     if result.metrics:
         marked = [at for at, name in enumerate(result.metrics) if name == result.primary]
-        yield ReportTable("performance", list(_performance(result)), marked)
+        leading = leading_metrics(result)
+        folded = [at for at, name in enumerate(result.metrics) if name not in leading]
+        yield ReportTable("performance", list(_performance(result)), marked, folded=folded)
         if result.differences:
             yield ReportTable("differences", list(_differences(result)), marked)
-        if len(result.metrics.get(result.primary or "", Estimate()).folds) > 1:
-            yield ReportTable("folds", list(_folds(result, result.primary or "")))
+        of_folds = result.internal.metrics if result.internal else result.metrics
+        if len(of_folds.get(result.primary or "", Estimate()).folds) > 1:
+            yield ReportTable("folds", list(_folds(result, of_folds, result.primary or "")))
+    if result.by:
+        yield ReportTable("by", list(_levels(result, result.by)))
     if result.per_class:
         yield _classes(result)
     if result.confusion:
@@ -64,7 +70,10 @@ def _performance(result: RunResult) -> Iterator[ReportColumn]:
         )
 
     yield _metric_names(result)
-    yield intervals("Value" if is_given(result) else "This selector", "value", own)
+    yield intervals(own_heading(result), "value", own)
+    if result.internal:
+        inner = [result.internal.metrics.get(name) for name in result.metrics]
+        yield intervals("Within the training rows", "internal", inner)
     yield from (baseline(name) for name in BASELINES if name in result.baselines)
 
 
@@ -93,11 +102,15 @@ def _differences(result: RunResult) -> Iterator[ReportColumn]:
     )
 
 
-def _folds(result: RunResult, primary: str) -> Iterator[ReportColumn]:
-    own, label = result.metrics[primary].folds, capital(metric_label(primary))
+def _folds(
+    result: RunResult, metrics: Mapping[str, Estimate], primary: str
+) -> Iterator[ReportColumn]:
+    own, label = metrics[primary].folds, capital(metric_label(primary))
     repeats, folds = zip(*fold_places(result, len(own)), strict=True)
     yield counts("Repeat" if any(repeats) else "", "repeat", repeats)
     yield counts("Fold" if any(folds) else "", "fold", folds)
+    if result.folds:
+        yield from _fold_contents(result.folds)
     yield figures(label, primary, own, bars=True)
     for name, heading in BASELINES.items():
         theirs = result.baselines.get(name, {}).get(primary)
@@ -110,9 +123,38 @@ def _folds(result: RunResult, primary: str) -> Iterator[ReportColumn]:
             )
     if len(result.stability.folds) == len(own):
         yield counts("Features", "n_selected", map(len, result.stability.folds))
-    for name, each in result.metrics.items():
+    for name, each in metrics.items():
         if name != primary and len(each.folds) == len(own):
             yield figures(capital(metric_label(name)), name, each.folds, style="number secondary")
+
+
+def _fold_contents(folds: Sequence[FoldSummary]) -> Iterator[ReportColumn]:
+    yield from _sizes(folds)
+    if folds[0].first is not None:
+        yield texts("From", "first", [each.first for each in folds], "whole")
+        yield texts("To", "last", [each.last for each in folds], "whole")
+    if folds[0].n_groups:
+        named = [", ".join(each.groups) or count(each.n_groups or 0, "group") for each in folds]
+        yield texts("Groups", "groups", named, "names")
+
+
+def _sizes(parts: Sequence[FoldSummary] | Sequence[LevelFigures]) -> Iterator[ReportColumn]:
+    yield counts("Rows", "rows", [each.rows for each in parts])
+    if parts[0].events is not None:
+        yield counts("Events", "events", [each.events for each in parts])
+
+
+def _levels(result: RunResult, by: ByLevel) -> Iterator[ReportColumn]:
+    levels, leading = by.levels, leading_metrics(result)[:3]
+    yield texts(by.column, "level", [each.level for each in levels])
+    yield from _sizes(levels)
+    for name in result.metrics:
+        if name == result.primary or any(name in each.metrics for each in levels):
+            own = [each.metrics.get(name) for each in levels]
+            style = "estimate stacked" if name in leading else "estimate stacked secondary"
+            yield replace(intervals(capital(metric_label(name)), name, own), style=style)
+    reasons = [each.reason for each in levels]
+    yield texts("Note" if any(reasons) else "", "reason", reasons, "names")
 
 
 def _classes(result: RunResult) -> ReportTable:

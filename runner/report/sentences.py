@@ -1,37 +1,58 @@
 """The answer in a few plain sentences, for a report's first screen and for the terminal."""
 
-from collections.abc import Sequence
-
-from ..core.names import count, listing
+from ..core.names import count
 from ..store.records import Interval
 from ..store.schema import RunResult
-from .diagnosis import diagnosis_sentences
+from .diagnosis import diagnosis_of
+from .feature_sentences import (
+    alternates_sentence,
+    kept_everything,
+    names_of,
+    selected_sentence,
+    stability_sentence,
+    worth_sentence,
+)
 from .labels import metric_label, sentence
-from .numbers import beside, index, signed, span, value_and_span, with_span
+from .numbers import beside, signed, span, value_and_span, with_span
 
-_MOST_NAMES = 15
 _INTERVAL = "95% interval "
-# Nogueira, Sechidis and Brown's scale.
-_STABLE, _UNSTABLE = 0.75, 0.4
-_NEARLY_ALL = 0.75
+# Of the metrics that nobody named, these are shown beside the primary one, as far as there is room.
+_FIRST_METRICS = (
+    *("feature_cost", "feature_recall", "false_discovery_rate", "poisson_deviance", "mae", "rmse"),
+    *("r2", "c_index", "roc_auc", "accuracy", "brier", "f1", "cox_slope", "log_loss"),
+)
+_MOST_OTHER_METRICS = 3
 
 
 def run_answer(result: RunResult) -> list[str]:
-    """Which features, how well they predict, against what, how stably, and the optimism."""
+    """Which features, how well they predict, against what, how stably, and what each is worth."""
     if result.status == "failed":
         return [f"The run failed: {sentence(result.error or 'no cause was stored')}"]
     if is_given(result):
         return [_performance(result)]
     parts = (
-        diagnosis_sentences,
-        _features,
+        selected_sentence,
         _performance,
         _against_baselines,
-        _stability,
+        _diagnosis,
+        _internal,
+        _by_level,
+        stability_sentence,
+        alternates_sentence,
+        worth_sentence,
         _optimism,
         _significant,
     )
     return [text for part in parts if (text := part(result))]
+
+
+def leading_metrics(result: RunResult) -> list[str]:
+    """The primary metric and a few others, or all if the user named them."""
+    if is_given(result) or result.config.get("metrics", {}).get("names"):
+        return list(result.metrics)
+    others = [name for name in _FIRST_METRICS if name in result.metrics and name != result.primary]
+    shown = {result.primary, *others[:_MOST_OTHER_METRICS]}
+    return [name for name in result.metrics if name in shown]
 
 
 def is_given(result: RunResult) -> bool:
@@ -48,28 +69,14 @@ def verdict(gap: Interval, better: str) -> str | None:
     return "better" if (gap.low > 0) == (better == "higher") else "worse"
 
 
-def _kept_everything(result: RunResult) -> bool:
-    return result.data is not None and len(result.selected) == result.n_candidates
-
-
-def _features(result: RunResult) -> str:
-    total = f" of {result.n_candidates:,}" if result.data else ""
-    size = len(result.selected)
-    if not size:
-        return f"No feature{total} was selected, so the model predicts the same for every row."
-    names = _names(result.selected)
-    verb = ("was " if size == 1 else "were ") + ("selected" if result.searched else "used")
-    if size > 1 and _kept_everything(result):
-        return f"All {size:,} features {verb}: {names}."
-    return f"{size:,}{total} features {verb}: {names}."
-
-
 def _performance(result: RunResult) -> str:
     if not result.metrics:
         return "No rows were held out, so this run does not say how well the model predicts."
     name = result.primary if result.primary in result.metrics else next(iter(result.metrics))
     estimate, metric = result.metrics[name], metric_label(name)
     rows = "On unseen rows"
+    if result.evaluation and result.evaluation.scheme == "test_set":
+        rows += f" (the test set{result.evaluation.test_name and ' '}{result.evaluation.test_name})"
     if is_given(result):
         rows = f"On the {count(result.data.rows, 'given row')}" if result.data else "As given"
     if estimate.value is None:
@@ -103,7 +110,7 @@ def _against_baselines(result: RunResult) -> str:
         theirs = value_and_span(baseline, result.metrics.get(primary))[0]
         judged = verdict(gap, info.better)
         if gap.value == gap.low == gap.high == 0:
-            if not (name == "all_features" and _kept_everything(result)):
+            if not (name == "all_features" and kept_everything(result)):
                 clauses.append(f"the same as {using}")
         elif judged is None:
             clauses.append(f"{signed(gap.value)} from {using}, with no interval to judge by")
@@ -117,40 +124,35 @@ def _against_baselines(result: RunResult) -> str:
     return f"That is {', and '.join(clauses)}." if clauses else ""
 
 
-def _stability(result: RunResult) -> str:
-    stability = result.stability
-    if not result.searched or not stability.folds:
+def _diagnosis(result: RunResult) -> str:
+    found = diagnosis_of(result)
+    return f"{found.cause} {found.worst} {found.next_step}" if found else ""
+
+
+def _internal(result: RunResult) -> str:
+    internal, primary = result.internal, result.primary or ""
+    if internal is None or internal.metrics[primary].value is None:
         return ""
-    if stability.index is None:
-        reason = f": {sentence(stability.reason)}" if stability.reason else "."
-        return f"The stability of the choice is undefined{reason}"
-    word = (
-        "stable"
-        if stability.index > _STABLE
-        else "unstable"
-        if stability.index < _UNSTABLE
-        else "moderately stable"
-    )
-    halves = result.evaluation is not None and result.evaluation.scheme == "kfold"
-    disjoint = halves and len(stability.folds) == 2
-    always = sum(share == 1 for share in stability.frequency.values()) - len(stability.forced)
-    besides = f" beyond the {count(len(stability.forced), 'forced feature')}"
-    parts = f"all {len(stability.folds):,}" if len(stability.folds) > 2 else "both"
-    kind = "unforced feature" if stability.forced else "feature"
-    free = result.data.features - len(stability.forced) if result.data else 0
-    if word != "stable" and free and always >= _NEARLY_ALL * free:
-        # Chance would agree about as well, so a low index is no sign of trouble.
-        return (
-            f"{always:,} of {count(free, kind)} were chosen in {parts} training parts. With so "
-            f"few left out, the stability index ({index(stability.index)}) says little."
-        )
     return (
-        f"The choice{besides if stability.forced else ''} is {word} "
-        f"(index {index(stability.index)}, where 1 is identical and 0 is chance): "
-        f"{count(always, kind) if always else f'no {kind}'} "
-        f"{'were' if always > 1 else 'was'} chosen in {parts} training parts."
-        + ("" if disjoint else " Those parts overlap, which flatters the index.")
+        f"Within the training rows, by {internal.evaluation.description}, "
+        f"{metric_label(primary)} is {with_span(internal.metrics[primary])}."
     )
+
+
+def _by_level(result: RunResult) -> str:
+    if result.by is None:
+        return ""
+    primary, levels = result.primary or "", result.by.levels
+    known = [each for each in levels if each.metrics.get(primary, Interval()).value is not None]
+    known.sort(key=lambda each: each.metrics[primary].value or 0)
+    ends = [f"{with_span(each.metrics[primary])} for “{each.level}”" for each in known]
+    said = []
+    if ends:
+        reach = f"runs from {ends[0]} to {ends[-1]}" if len(ends) > 1 else f"is {ends[0]}"
+        said.append(f"{metric_label(primary)} {reach}")
+    if small := [each.level for each in levels if each.reason]:
+        said.append(f"{len(small):,} of {count(len(levels), 'level')} had too few rows or events")
+    return f"By {result.by.column}, {'; '.join(said)}." if said else ""
 
 
 def _optimism(result: RunResult) -> str:
@@ -160,11 +162,8 @@ def _optimism(result: RunResult) -> str:
     metric = metric_label(result.primary or "")
     gain = beside(optimism, result.metrics.get(result.primary or ""))
     if optimism <= 0 or not gain.strip("0."):
-        return f"Selecting before splitting would not have flattered {metric} here."
-    return (
-        f"Selecting before splitting would have flattered {metric} by {gain}; "
-        "the figures here are free of that."
-    )
+        return ""
+    return f"Selecting before splitting would have flattered {metric} by {gain}."
 
 
 def _significant(result: RunResult) -> str:
@@ -175,11 +174,4 @@ def _significant(result: RunResult) -> str:
     opening = "Allowing for the selection and for multiplicity,"
     if not names:
         return f"{opening} no feature has p < 0.05."
-    return f"{opening} p < 0.05 for {count(len(names), 'feature')}: {_names(names)}."
-
-
-def _names(features: Sequence[str]) -> str:
-    """In quotes, where a comma in a name would pass for the end of it."""
-    if any("," in name for name in features[:_MOST_NAMES]):
-        features = [f"“{name}”" for name in features]
-    return listing(features, _MOST_NAMES)
+    return f"{opening} p < 0.05 for {count(len(names), 'feature')}: {names_of(names)}."

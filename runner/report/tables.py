@@ -1,12 +1,12 @@
 """A table is described once. The page shows its cells, and its plain values go to CSV."""
 
 import csv
-import io
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
+from types import SimpleNamespace
 from typing import Any
 
 from ..store.files import as_plain_text
@@ -41,7 +41,7 @@ class ReportColumn:
 
 @dataclass(frozen=True)
 class ReportTable:
-    """It is shown in the page and saved as tables/NAME.csv."""
+    """A table that is shown in the page and saved as tables/NAME.csv."""
 
     name: str
     columns: Sequence[ReportColumn]
@@ -50,6 +50,8 @@ class ReportTable:
     most_shown: int = 500
     # A column of long text, which the page writes under each row.
     under: ReportColumn | None = None
+    # The positions of the rows that the page shows only on request.
+    folded: Collection[int] = ()
 
     def __len__(self) -> int:
         return len(self.lines) - 1
@@ -59,7 +61,12 @@ class ReportTable:
         """The CSV's header and rows."""
         columns = [*self.columns, *([self.under] if self.under else [])]
         fields = [[name, *values] for each in columns for name, values in each.fields.items()]
-        return [_line(row) for row in zip(*fields, strict=True)]
+        lines: list[str] = []
+        # The writer hands over one whole row at a time.
+        csv.writer(SimpleNamespace(write=lines.append)).writerows(
+            zip(*(map(_plain, values) for values in fields), strict=True)
+        )
+        return [line.removesuffix("\r\n") for line in lines]
 
     @property
     def shown(self) -> list[tuple[ReportColumn, int]]:
@@ -137,10 +144,7 @@ def shares(values: Sequence[float | None]) -> list[float]:
     return [each / largest for each in sizes]
 
 
-def _line(row: Iterable[object]) -> str:
-    plain = (
-        None if isinstance(each, float) and not math.isfinite(each) else as_plain_text(each)
-        for each in row
-    )
-    csv.writer(line := io.StringIO()).writerow(plain)
-    return line.getvalue().removesuffix("\r\n")
+def _plain(value: object) -> object:
+    if isinstance(value, str):
+        return as_plain_text(value)
+    return None if isinstance(value, float) and not math.isfinite(value) else value

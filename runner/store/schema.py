@@ -62,6 +62,8 @@ class DataSummary(Record):
     follow_up: FollowUp | None = None
     groups: int | None = None
     weighted: bool = False
+    # Set only where it is not the default.
+    weights_kind: Literal["sampling"] | None = None
     test_rows: int | None = None
     true_features: list[str] | None = None
     notes: list[str] = []
@@ -131,6 +133,8 @@ class SelectorSummary(Record):
     description: str
     # False if the features were given.
     searches: bool = True
+    # The import names of those that it, or an inner selector, runs on.
+    libraries: list[str] = []
 
 
 class ModelSummary(Record):

@@ -2,9 +2,11 @@ import pytest
 from commands import featsweep
 from report import stored
 
+from featsweep.core.notices import Notice
 from featsweep.report.methods import run_methods
-from featsweep.store import schema
+from featsweep.store.claims_schema import SplitPValues
 from featsweep.store.runs import load_result
+from featsweep.store.schema import EvaluationSummary, Stability
 
 
 @pytest.fixture
@@ -21,11 +23,11 @@ def test_only_the_methods_that_ran_are_cited():
 
     holdout = run_methods(
         stored.regression(
-            evaluation=schema.EvaluationSummary(
+            evaluation=EvaluationSummary(
                 scheme="holdout", description="a 20% hold-out", interval="bootstrap"
             ),
-            stability=schema.Stability(),
-            split_p_values=schema.SplitPValues(splits=50, p_values={"bmi": 0.001}),
+            stability=Stability(),
+            split_p_values=SplitPValues(splits=50, p_values={"bmi": 0.001}),
         )
     )
     assert "bootstrap of the scored rows" in holdout
@@ -45,7 +47,7 @@ def test_a_real_regression_says_which_metrics_were_pooled(methods_of):
 def test_a_real_classification_names_its_penalty_and_its_tests(methods_of):
     text = methods_of("dataset=wine", "selector.k_features=2")
     assert "multinomial logistic model, with likelihood-ratio tests" in text
-    assert "logistic regression with an L2 penalty (C = 1)" in text
+    assert "logistic regression with an L2 penalty (C = 1.0)" in text
     assert "Metrics are means over the splits." in text
     assert "macro-averaged" in text
     assert "Wilson" in text
@@ -57,16 +59,17 @@ def test_the_paragraph_tells_what_is_shown_and_what_was_left_out():
         "-m", *keys, "selector.k_features=1,2", "selector.criterion=bic", "selector.alpha=0.2"
     )
     result = load_result(sweep.folder / "1")
-    result.add_warnings(["Grouped rows: the tests assume independent rows. Use another selector."])
+    result.add_warnings(
+        [Notice.made("Grouped rows", "rows are alike", so="p is too small", advice="Use another.")]
+    )
     text = run_methods(result)
     for words in (
-        "not candidates: mean radius (excluded beforehand)",
+        "not used as features: mean radius (excluded beforehand)",
         f"this kept 2 features: {', '.join(result.selected)}.",
-        "L2 penalty (C = 1) on standardised columns",
+        "L2 penalty (C = 1.0) on standardised columns",
         "a separate logistic model, fitted to all rows without a penalty and on unstandardised",
-        "not Harrell's",
-        "(selector.k_features=2) was one of 2 in a sweep",
-        "Grouped rows: the tests assume independent rows.",
+        "was one of 2 that were compared",
+        "Grouped rows: rows are alike, so p is too small.",
     ):
         assert words in text
     assert "Use another" not in text

@@ -5,11 +5,12 @@ from report import stored
 
 from featsweep.core.calibration import calibration_line
 from featsweep.report.run import write_run_report
-from featsweep.store import schema
+from featsweep.store.coefficient_schema import Coefficient, CoefficientTable
+from featsweep.store.schema import Stability
 
 pytestmark = pytest.mark.filterwarnings("error")
 
-BARE = {"steps": [], "sizes": [], "scores": {}, "stability": schema.Stability()}
+BARE = {"steps": [], "sizes": [], "scores": {}, "stability": Stability()}
 
 
 def page(result, predictions=None):
@@ -22,11 +23,11 @@ def figure(name):
 
 def with_ratios(**ratios):
     rows = [
-        schema.Coefficient(term=term, estimate=1, ratio=ratio, ratio_low=low, ratio_high=high)
+        Coefficient(term=term, estimate=1, ratio=ratio, ratio_low=low, ratio_high=high)
         for term, (low, ratio, high) in ratios.items()
     ]
-    rows.append(schema.Coefficient(term="separated", estimate=None))
-    table = schema.CoefficientTable(family="binomial", ratio="odds ratio", rows=rows, caution="")
+    rows.append(Coefficient(term="separated", estimate=None))
+    table = CoefficientTable(family="binomial", ratio="odds ratio", rows=rows, caution="")
     return stored.regression(coefficients=table, **BARE)
 
 
@@ -58,6 +59,6 @@ def test_the_calibration_plot_has_its_slope_unless_no_feature_was_chosen():
     page(result, rows)
     assert f"Slope {slope:.2f}" in figure("calibration")
     assert "Net benefit" in figure("decision-curve")
-    result.stability = schema.Stability(folds=[[], []])
+    result.stability = Stability(folds=[[], []])
     page(result, rows)
     assert "Slope undefined" in figure("calibration")

@@ -11,13 +11,14 @@ from report import stored
 
 from featsweep.core.selection import Selection, SizeScore, Step
 from featsweep.report.run import write_run_report
-from featsweep.store import schema
+from featsweep.store.records import Interval
+from featsweep.store.schema import Confusion, Estimate, EvaluationSummary, RunResult, Stability
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 CURVES = {"roc", "precision-recall", "calibration"}
-GIVEN = schema.EvaluationSummary(scheme="given", description="given", interval="bootstrap")
-NO_SEARCH = {"steps": [], "sizes": [], "scores": {}, "stability": schema.Stability()}
+GIVEN = EvaluationSummary(scheme="given", description="given", interval="bootstrap")
+NO_SEARCH = {"steps": [], "sizes": [], "scores": {}, "stability": Stability()}
 
 
 def report(result, predictions=None, **options):
@@ -107,16 +108,16 @@ def test_a_huge_run_makes_a_small_page_that_says_what_it_left_out():
 
 
 def test_null_figures_and_an_empty_selection_still_draw():
-    undefined = {"r2": schema.Estimate(reason="the target is constant")}
+    undefined = {"r2": Estimate(reason="the target is constant")}
     result = stored.regression(
         selected=[],
         steps=[Step("add", "bmi"), Step("drop", "bmi", score=-3.0)],
         sizes=[SizeScore(0, [], -5.0), SizeScore(1, ["bmi"], None), SizeScore(2, [], -np.inf)],
         scores={"bmi": None},
         metrics=undefined,
-        differences={"all_features": {"r2": schema.Interval()}},
+        differences={"all_features": {"r2": Interval()}},
         optimism={"r2": None},
-        stability=schema.Stability(folds=[[], []], reason="nothing was chosen"),
+        stability=Stability(folds=[[], []], reason="nothing was chosen"),
     )
     page = report(result, stored.numeric_predictions().assign(truth=1.0, predicted=1.0))
     assert figures() == {"path", "predicted", "residuals"}
@@ -143,7 +144,7 @@ def test_classes_get_a_confusion_matrix_and_three_curves(classes):
 
 
 def test_the_confusion_figure_has_truth_in_rows():
-    confusion = schema.Confusion(labels=["no", "yes"], matrix=[[72, 0], [5, 37]])
+    confusion = Confusion(labels=["no", "yes"], matrix=[[72, 0], [5, 37]])
     report(stored.classification(confusion=confusion, **NO_SEARCH)[0])
     svg = ElementTree.parse("run/figures/confusion.svg")
     at = {node.text: node.attrib for node in svg.iterfind(".//{*}text")}
@@ -176,7 +177,7 @@ def test_given_raw_scores_of_three_classes_have_curves():
 def test_a_new_report_removes_its_own_stale_figures_only():
     report(stored.classification(**NO_SEARCH)[0])
     Path("run/figures/my copy.svg").write_bytes(Path("run/figures/confusion.svg").read_bytes())
-    page = report(schema.RunResult(status="failed", error="No column <b>price</b>."))
+    page = report(RunResult(status="failed", error="No column <b>price</b>."))
     assert figures() == {"my copy"}
     assert "No column &lt;b&gt;price&lt;/b&gt;." in page
 

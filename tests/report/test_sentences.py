@@ -2,7 +2,9 @@ import pytest
 from report import stored
 
 from featsweep.report.sentences import run_answer
-from featsweep.store import schema
+from featsweep.store.claims_schema import SplitPValues
+from featsweep.store.records import Interval
+from featsweep.store.schema import Estimate, Stability
 
 
 def answer(**changes):
@@ -17,7 +19,6 @@ def test_a_run_answers_the_five_questions_in_order():
     assert "not clearly different from using all features" in baselines
     assert "moderately stable (index 0.62" in stability
     assert "2 features were chosen in all 5" in stability
-    assert "overlap" in stability
     assert "flattered R² by 0.012" in optimism
 
 
@@ -38,7 +39,7 @@ def test_the_paired_interval_and_the_direction_decide_the_verdict(primary, ends,
 
 
 def test_a_difference_without_an_interval_gets_no_verdict():
-    text = answer(differences={"all_features": {"r2": schema.Interval(value=0.2)}})
+    text = answer(differences={"all_features": {"r2": Interval(value=0.2)}})
     assert "no interval" in text
     assert "better" not in text
 
@@ -51,7 +52,7 @@ def test_selecting_nothing_and_everything_are_both_answers():
 def test_choosing_nearly_everything_is_not_called_unstable():
     names = stored.NAMES
     shares = dict.fromkeys(names, 1) | {names[-1]: 0.5}
-    text = answer(stability=schema.Stability(index=0, frequency=shares, folds=[names, names[:-1]]))
+    text = answer(stability=Stability(index=0, frequency=shares, folds=[names, names[:-1]]))
     assert "5 of 6 features were chosen in both training parts" in text
     assert "unstable" not in text
 
@@ -64,13 +65,13 @@ def test_given_features_have_no_stability_or_optimism():
 
 
 def test_without_held_out_rows_no_performance_is_claimed():
-    text = answer(metrics={}, differences={}, optimism={}, stability=schema.Stability())
+    text = answer(metrics={}, differences={}, optimism={}, stability=Stability())
     assert "No rows were held out" in text
     assert "R²" not in text
 
 
 def test_an_undefined_metric_gives_its_reason():
-    metrics = {"r2": schema.Estimate(reason="the target is constant")}
+    metrics = {"r2": Estimate(reason="the target is constant")}
     assert "R² is undefined: the target is constant." in answer(metrics=metrics)
 
 
@@ -82,7 +83,7 @@ def test_thousands_of_features_still_make_one_short_sentence():
 
 
 def test_optimism_too_small_to_show_is_not_claimed():
-    assert "would not have flattered" in answer(optimism={"r2": 0.0001})
+    assert "flattered" not in answer(optimism={"r2": 0.0001})
 
 
 def test_names_with_commas_are_quoted():
@@ -90,5 +91,5 @@ def test_names_with_commas_are_quoted():
 
 
 def test_requested_p_values_are_part_of_the_answer():
-    found = schema.SplitPValues(splits=20, p_values={"bp": 0.01, "s5": 0.05, "bmi": 1e-9})
+    found = SplitPValues(splits=20, p_values={"bp": 0.01, "s5": 0.05, "bmi": 1e-9})
     assert answer(split_p_values=found).endswith("p < 0.05 for 2 features: bmi, bp.")

@@ -13,12 +13,16 @@ function save(name, type, ...content) {
   Object.assign(document.createElement("a"), { href, download: name }).click();
 }
 
-// Tabs for a spreadsheet or an editor, and a real table for a word processor.
+// A word processor gets the table as it is shown. A spreadsheet or an editor gets tabs, unrounded.
 function tableFlavours(table) {
   const rows = rowsOf(table).map(fieldsOf), copy = document.createElement("table");
-  for (const fields of rows) {
+  const shown = (parts) => [...parts].filter((part) => part.checkVisibility());
+  for (const { cells } of shown(table.rows)) {
     const row = copy.insertRow();
-    for (const field of fields) row.insertCell().textContent = field;
+    for (const { tagName, colSpan, innerText } of shown(cells)) {
+      const textContent = innerText.replace(/\s+/g, " ").trim();
+      row.append(Object.assign(document.createElement(tagName), { textContent }, colSpan > 1 && { colSpan }));
+    }
   }
   const quoted = (field) => (/[\t\r\n"]/.test(field) ? `"${field.replaceAll('"', '""')}"` : field);
   return { "text/plain": rows.map((fields) => fields.map(quoted).join("\t")).join("\n"), "text/html": copy.outerHTML };
@@ -72,7 +76,7 @@ const tools = {
 
 for (const button of document.querySelectorAll("[data-tool]")) {
   const { tool } = button.dataset, part = button.closest("[data-name]");
-  button.title = { Copy: "Copy with plain numbers", PNG: `Save as PNG, ${DPI} dpi` }[tool] ?? `Save as ${tool}`;
+  button.title = { Copy: "Copy: as shown for a document, unrounded as plain text", PNG: `Save as PNG, ${DPI} dpi` }[tool] ?? `Save as ${tool}`;
   button.addEventListener("click", async () => {
     try {
       await tools[tool](part, part.dataset.name);
