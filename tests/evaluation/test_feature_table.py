@@ -1,0 +1,93 @@
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+from building import run
+from scipy.stats.contingency import association
+
+from featsweep.core.candidates import Candidates
+from featsweep.data.columns.transformer_input import features_from
+from featsweep.evaluation.association import Associations
+
+
+def table(rows=300, seed=0):
+    random = np.random.default_rng(seed)
+    X = pd.DataFrame(random.normal(size=(rows, 3)), columns=["a", "b", "noise"])
+    X["copy"] = X["a"] + 0.01 * random.normal(size=rows)
+    X["band"] = pd.cut(X["b"], [-9, -0.5, 0.5, 9], labels=["low", "mid", "top"]).astype(str)
+    return X, 2 * X["a"] + X["b"] + random.normal(size=rows)
+
+
+def rows_of(*arguments, **settings):
+    return {row.feature: row for row in run(*arguments, **settings).result.features}
+
+
+def test_a_near_copy_is_named_and_so_is_a_category_of_a_chosen_number():
+    X, y = table()
+    rows = rows_of(X, y, {"name": "forward", "criterion": "bic"})
+    chosen, other = sorted(("a", "copy"), key=lambda name: not rows[name].selected)
+    assert rows[chosen].reason.startswith("entered at step 1")
+    assert rows[other].reason == f"did not enter; a near copy of {chosen}"
+    assert rows[other].association == pytest.approx(X["a"].corr(X["copy"]))
+    assert (rows["band"].kind, rows["band"].closest) == ("category", "b")
+    assert rows["noise"].association < 0.2
+    assert (rows["b"].frequency, rows["b"].closest) == (1, None)
+
+
+def test_associations_are_the_correlation_ratio_and_cramers_v():
+    X, _ = table(4000)
+    X["sign"] = np.where(X["b"] + X["noise"] > 0, "up", "down")
+    features = features_from(X)
+    own = Candidates.of(features)
+    found = Associations(features).between([own["band"]], [own["b"], own["sign"], own["band"]])
+    ratio = np.sqrt(X.groupby("band")["b"].transform("mean").var() / X["b"].var())
+    cramer = association(pd.crosstab(X["band"], X["sign"]).to_numpy())
+    assert found[0] == pytest.approx([ratio, cramer, 1], abs=0.001)
+
+
+def test_many_levels_do_not_resemble_everything():
+    X, _ = table(120)
+    X["shop"] = [f"s{each}" for each in np.random.default_rng(1).integers(40, size=120)]
+    features = features_from(X)
+    own = Candidates.of(features)
+    assert Associations(features).between([own["shop"]], [own["a"], own["b"]]).max() < 0.35
+
+
+@pytest.mark.parametrize(
+    ("selector", "feature", "reason"),
+    [
+        ({"name": "backward", "keep": ["noise"]}, "noise", "forced in"),
+        ({"name": "backward"}, "b", "never dropped"),
+        ({"name": "backward"}, "noise", "dropped at step"),
+        ({"name": "univariate", "k_features": 2}, "noise", "rank 5 of 5 by"),
+        ({"name": "fixed", "features": ["b"]}, "b", "given"),
+        ({"name": "fixed", "features": ["b"]}, "noise", "not in the list"),
+        ({"name": "best_subset", "k_features": 2}, "noise", "not in the best 2 found"),
+        (
+            {"name": "chain", "steps": [{"name": "univariate", "k_features": 4}, "forward"]},
+            "noise",
+            "univariate: rank 5",
+        ),
+    ],
+)
+def test_each_kind_of_selector_gives_its_reason(selector, feature, reason):
+    assert rows_of(*table(), selector, scheme={"name": "none"})[feature].reason.startswith(reason)
+
+
+def test_near_copies_that_take_turns_are_named_together():
+    stability = run(*table(seed=3), {"name": "forward", "criterion": "bic"}).result.stability
+    assert 0 < stability.frequency["a"] < 1
+    (turns,) = stability.alternates
+    assert ({*turns.features}, turns.parts) == ({"a", "copy"}, 5)
+
+
+def test_a_wide_table_builds_nothing_of_its_width_squared():
+    features = features_from(np.random.default_rng(0).normal(size=(30, 8000)))
+    own = list(Candidates.of(features).values())
+    tracemalloc.start()
+    found = list(Associations(features).closest(own[:4000], own[4000:]))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert len(found) == 4000
+    assert peak < 4000 * 4000 * 8

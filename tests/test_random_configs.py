@@ -1,0 +1,209 @@
+"""What must hold of any config, tried on seeded random ones."""
+
+import re
+from dataclasses import dataclass
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from inference.reading import computed
+
+from featsweep import UserError, run
+from featsweep.models.learner import Learner
+from featsweep.report.methods import run_methods
+from featsweep.store.runs import load_result
+
+pytestmark = pytest.mark.filterwarnings("ignore::featsweep.FeatsweepWarning")
+
+TREES = "estimator.params.n_estimators=8"
+# An axis -> its options, each as overrides. A later feature adds its keys here.
+AXES = {
+    "task": {
+        "numbers": "",
+        "counts": "dataset.exposure=years",
+        "two classes": "",
+        "three classes": "",
+        "survival": "dataset.event=status metrics.horizon=4",
+    },
+    "selector": {
+        "stepwise": "",
+        "backward": "selector=backward selector.criterion=bic selector.keep=[noise]",
+        "fixed": "selector=fixed selector.features=[noise]",
+        "none": "selector=none",
+        "univariate": "selector=univariate selector.k_features=2",
+        "sequential": "selector=sequential selector.k_features=2 selector.cv=2",
+        "lasso": "selector=lasso selector.cv=2",
+        "rfe": "selector=rfe selector.k_features=2",
+    },
+    "estimator": {
+        "linear": "",
+        "regression": "estimator=regression",
+        "ridge": "estimator=ridge",
+        "xgboost": f"estimator=xgboost {TREES}",
+        "lightgbm": f"estimator=lightgbm {TREES}",
+        "svm": "estimator=svm",
+    },
+    "preprocess": {
+        "plain": "",
+        "auto": "preprocess=auto",
+        "curves": "preprocess.splines=[dose] preprocess.interactions=[dose:site]",
+        "bundles": "dataset.bundles={panel:[dose,size]} dataset.costs={panel:2}",
+    },
+    "rows": {
+        "independent": "",
+        "weights": "dataset.weights=weight",
+        "groups": "dataset.groups=family",
+        "time": "dataset.time=day",
+    },
+    "scheme": {
+        "kfold": "evaluation.folds=2",
+        "holdout": "evaluation=holdout evaluation.worth=true",
+        "time_series": "evaluation=time_series evaluation.folds=2 evaluation.by=site",
+        "none": "evaluation=none",
+    },
+}
+FEATURES = ["size", "dose", "site", "noise"]
+# These split the rows by their places, or sample them, so another order gives another answer.
+BY_PLACE = {"sequential", "lasso", "svm", "time_series", "time"}
+QUICK, ALL = 10, 120
+
+
+def table(task, seed, rows=160):
+    random = np.random.default_rng(seed)
+    X = pd.DataFrame(
+        {
+            "size": random.lognormal(size=rows),
+            "dose": random.normal(size=rows),
+            "site": random.choice(["north", "south", "west"], rows),
+            "noise": random.normal(size=rows),
+            "weight": random.uniform(0.5, 2, rows),
+            "family": random.integers(40, size=rows),
+            "day": np.arange(rows) // 2,
+            "years": random.uniform(1, 2, rows),
+            "status": random.choice(2, rows, p=[0.25, 0.75]),
+        }
+    )
+    signal = 0.6 * np.log(X["size"]) + 0.7 * X["dose"] + (X["site"] == "west")
+    noisy = signal + random.normal(size=rows)
+    X.loc[random.random(rows) < 0.08, "size"] = np.nan
+    X["y"] = {
+        "numbers": noisy,
+        "counts": random.poisson(X["years"] * np.exp(signal / 2)),
+        "two classes": np.where(noisy > 0.5, "yes", "no"),
+        "three classes": pd.qcut(noisy, 3, labels=list("abc")).astype(str),
+        "survival": np.ceil(random.exponential(6 * np.exp(-signal))),
+    }[task]
+    return X
+
+
+@dataclass
+class Case:
+    chosen: dict
+    seed: int
+
+    @classmethod
+    def drawn(cls, seed):
+        random = np.random.default_rng(seed)
+        return cls({axis: random.choice(list(own)).item() for axis, own in AXES.items()}, seed)
+
+    @property
+    def overrides(self):
+        return " ".join(AXES[axis][option] for axis, option in self.chosen.items()).split()
+
+    def table(self, seed=None):
+        whole = table(self.chosen["task"], self.seed if seed is None else seed)
+        named = re.findall(r"dataset\.\w+=(\w+)", " ".join(self.overrides))
+        return whole[[*FEATURES, *named, "y"]]
+
+    def run(self, table, *more, output=None):
+        return run(*self.overrides, *more, X=table, y="y", output=output)
+
+
+def numbers_of(predictions):
+    """Probabilities and risks, or else the predicted numbers."""
+    found = predictions.filter(regex="^(probability_|risk_by_)")
+    return (found if found.shape[1] else predictions[["predicted"]]).to_numpy()
+
+
+def check_the_three_models_agree(done, rows):
+    predicted, model = done.predict(rows), joblib.load(done.folder / "model.joblib")
+    if hasattr(model, "predict_proba"):
+        direct = model.predict_proba(rows)[:, -1]
+    else:
+        direct = model.predict(rows) * rows.get("years", 1)
+    assert np.asarray(direct) == pytest.approx(numbers_of(predicted)[:, -1], rel=1e-6)
+    if len(done.equation) > 1:
+        worked = computed(done.equation, rows)
+        worked["predicted"] = (
+            worked["rate"] * rows["years"] if "rate" in worked else worked.get("predicted")
+        )
+        for name in predicted.select_dtypes(float).columns.intersection(worked.columns):
+            assert worked[name].to_numpy() == pytest.approx(predicted[name], rel=1e-4, abs=1e-4)
+
+
+def check_the_methods_describe_the_fitted_model(done):
+    result = load_result(done.folder)
+    claim = re.search(r"Predictions were made by .*?\.(?= [A-Z])", run_methods(result))[0]
+    if not result.selected or result.task == "survival":
+        return
+    pipeline = joblib.load(done.folder / "model.joblib")
+    fitted = pipeline[-1]
+    assert ("Platt" in claim) == hasattr(fitted, "calibrated_classifiers_")
+    while not type(fitted).__name__.startswith(result.model.estimator):
+        fitted = getattr(fitted, "regressor", None) or fitted.estimator
+    if hasattr(fitted, "coef_") or "Ridge" in result.model.estimator:
+        is_penalised = getattr(fitted, "alpha", 0) > 1e-6 or getattr(fitted, "C", np.inf) < 1e3
+        assert ("with an L2 penalty" in claim) == is_penalised
+        assert ("without a penalty" in claim) != is_penalised
+    if "standardised" in claim:
+        assert "scale" in pipeline.named_steps
+    terms = done.coefficients.drop_duplicates("term").set_index("term")["estimate"]
+    if result.model.is_table_fit and "noise" in terms and len(result.data.classes) < 3:
+        slope = re.search(
+            r"(-?) ?([\d.e-]+) \* (noise|.*\bnoise\b)", "\n".join(done.equation[::-1])
+        )
+        assert slope is None or abs(float(slope[2])) == pytest.approx(abs(terms["noise"]), 1e-3)
+
+
+def check_units_names_and_order_change_nothing(case, done, rows):
+    def changed(table):
+        scaled = table.assign(size=table["size"] * 1024)
+        renamed = "size" not in " ".join(case.overrides)
+        return scaled.rename(columns={"size": "größe, m²"}) if renamed else scaled
+
+    other = changed(case.table())
+    if BY_PLACE.isdisjoint(case.chosen.values()) and "status" in other:
+        other = other.sample(frac=1, random_state=0)
+    again = case.run(other)
+    assert [name.replace("größe, m²", "size") for name in again.selected] == done.selected
+    expected = pytest.approx(numbers_of(done.predict(rows)), rel=2e-3, abs=2e-3)
+    assert numbers_of(again.predict(changed(rows))) == expected
+
+
+def check_held_out_targets_change_nothing(case, rows):
+    blind = rows.assign(y=np.roll(rows["y"], 1))
+    one, other = (run(*case.overrides, X=case.table(), y="y", test=each) for each in (rows, blind))
+    assert one.selected == other.selected
+    assert (numbers_of(one.predictions) == numbers_of(other.predictions)).all()
+
+
+@pytest.mark.parametrize(
+    "seed", [pytest.param(at, marks=[pytest.mark.slow] * (at >= QUICK)) for at in range(ALL)]
+)
+def test_a_config_is_refused_before_any_fit_or_holds_together(seed, monkeypatch):
+    case, fits, fit = Case.drawn(seed), [], Learner.fit
+    print(case)  # noqa: T201
+    monkeypatch.setattr(Learner, "fit", lambda *a, **k: fits.append(1) or fit(*a, **k))
+    monkeypatch.setattr("featsweep.report.run._draw", lambda *_: [])
+    try:
+        done = case.run(case.table(), output="run")
+    except UserError as error:
+        assert not fits, error
+        return
+    rows = case.table(seed + 1000)
+    check_the_three_models_agree(done, rows)
+    check_the_methods_describe_the_fitted_model(done)
+    check_units_names_and_order_change_nothing(case, done, rows)
+    if case.chosen["scheme"] == "kfold":
+        check_held_out_targets_change_nothing(case, rows)
