@@ -47,11 +47,12 @@ def test_associations_are_the_correlation_ratio_and_cramers_v():
 
 
 def test_many_levels_do_not_resemble_everything():
-    X, _ = table(120)
-    X["shop"] = [f"s{each}" for each in np.random.default_rng(1).integers(40, size=120)]
-    features = features_from(X)
-    own = Candidates.of(features)
-    assert Associations(features).between([own["shop"]], [own["a"], own["b"]]).max() < 0.35
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.normal(size=(120, 50))).add_prefix("x")
+    features = features_from(X.assign(shop=[f"s{at % 40}" for at in range(120)]))
+    *numbers, shop = Candidates.of(features).values()
+    # Uncorrected, 39 columns would explain a third of any number: a ratio of 0.57.
+    assert Associations(features).between([shop], numbers).mean() < 0.2
 
 
 @pytest.mark.parametrize(

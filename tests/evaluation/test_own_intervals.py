@@ -17,7 +17,7 @@ def test_under_drift_the_interval_is_around_the_mean_of_the_periods():
     y = X["day"] / 300 - 5 + 0.3 * X["x"] > random.logistic(size=2400)
     auc = run(X, y, classes=True, scheme={"name": "time_series"}).result.metrics["roc_auc"]
     assert auc.pooled > auc.value + 0.15
-    assert auc.value - auc.low == pytest.approx(auc.high - auc.value, rel=0.3)
+    assert auc.value - 0.07 < auc.low < auc.value < auc.high < auc.value + 0.07
     assert auc.high < auc.pooled - 0.08
     assert auc.reason is None
 

@@ -48,7 +48,7 @@ def test_a_bundle_is_denied_whole_and_an_interaction_goes_with_its_part():
     X, y = table()
     keys = "evaluation.worth=true", "evaluation.folds=3", "dataset.bundles={pair: [x1, x2]}"
     keys += ("preprocess.interactions=[x0:x3]",)
-    done = featsweep.run(*keys, X=X, y=y + 2 * X["x0"] * X["x3"])
+    done = featsweep.run(*keys, X=X, y=y + (1 + 2 * X["x0"]) * X["x3"])
     rows = {row["feature"]: row for row in done.to_dict()["features"]}
     assert (rows["pair"]["kind"], rows["pair"]["needed"]) == ("bundle", True)
     assert rows["x0"]["worth"] > rows["x0:x3"]["worth"] > 0.2
