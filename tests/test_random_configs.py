@@ -195,7 +195,7 @@ def test_a_config_is_refused_before_any_fit_or_holds_together(seed, monkeypatch)
     case, fits, fit = Case.drawn(seed), [], Learner.fit
     print(case)  # noqa: T201
     monkeypatch.setattr(Learner, "fit", lambda *a, **k: fits.append(1) or fit(*a, **k))
-    monkeypatch.setattr("featsweep.report.run._draw", lambda *_: [])
+    monkeypatch.setattr("featsweep.report.run.draw_charts", lambda *_: [])
     try:
         done = case.run(case.table(), output="run")
     except UserError as error:

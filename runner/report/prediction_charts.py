@@ -258,7 +258,7 @@ def _trace(
 ) -> None:
     if total <= len(PALETTE):
         axes.plot(
-            x, y, color=PALETTE[number], drawstyle=drawstyle, marker=marker, ms=4, gid="class"
+            x, y, drawstyle=drawstyle, marker=marker, ms=4, gid="class", **drawing.series(number)
         )
     else:
         axes.plot(x, y, color=ACCENT, drawstyle=drawstyle, lw=0.8, alpha=0.35, rasterized=True)
@@ -269,4 +269,6 @@ def _name_classes(
 ) -> None:
     lines = [line for line in axes.lines if line.get_gid() == "class"]
     if len(lines) > 1:
-        axes.legend(lines, [shorten(each.label, 20) for each in classes], loc=corner)
+        axes.legend(
+            lines, [shorten(each.label, 20) for each in classes], loc=corner, handlelength=2.6
+        )

@@ -41,7 +41,7 @@ def write_run_report(
     return write_page(
         folder,
         "run.html",
-        _draw(result, predictions) if figures else (),
+        draw_charts(result, predictions) if figures else (),
         [
             *score_tables(result, survival),
             *model_tables(result),
@@ -60,7 +60,7 @@ def write_run_report(
     )
 
 
-def _draw(result: RunResult, predictions: pd.DataFrame | None) -> list[Chart]:
+def draw_charts(result: RunResult, predictions: pd.DataFrame | None) -> list[Chart]:
     from .drawing import report_style
     from .effect_charts import effect_charts
     from .prediction_charts import prediction_charts
