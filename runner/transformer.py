@@ -40,6 +40,7 @@ from .core.targets import USUAL_TASKS, Target, Task
 from .data.columns.bundles import with_bundles
 from .data.columns.targets import read_target
 from .data.columns.transformer_input import features_from
+from .data.frames import as_pandas
 from .data.roles import Roles
 from .data.source import Column
 from .models.learner import Learner
@@ -136,6 +137,7 @@ class FeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         They are not scikit-learn's `sample_weight`, which stands for repeated rows.
         """
         discover()
+        X, y, groups, weights = map(as_pandas, (X, y, groups, weights))
         with _in_own_terms(), one_blas_thread():
             selector, preprocess = self._selector(), self._preprocess()
             features = self._features(X, y, keep_dates=preprocess.dates == "parts")
@@ -176,9 +178,7 @@ class FeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         numbers = check_array(
             X, dtype=float, ensure_all_finite="allow-nan", ensure_min_samples=2, estimator=self
         )
-        # A table from another library has names too.
-        names = getattr(self, "feature_names_in_", None)
-        return features_from(numbers if names is None else pd.DataFrame(numbers, columns=names))
+        return features_from(numbers)
 
     def _target(self, y: Any) -> Target:
         column, task = _column(y, "y"), self._task()

@@ -1,8 +1,11 @@
 name: file
 # Your own table. Most need only path and target; see docs/input.md.
-path: null              # CSV or other delimited text, Excel, Parquet, Stata or SPSS
+path: null              # delimited text, Excel, Parquet, Feather, JSON Lines, ARFF, R, SAS, SPSS or Stata
 target: null            # the column to predict; `first` and `last` go by position
 event: null             # for survival: whether the event happened; the target is then the time
+strata: null            # for survival: a column whose levels each have a baseline hazard
+entry: null             # for survival: the time at which a row comes under observation
+competing: []           # for survival: values of `event` that rule the event out
 task: auto              # auto, regression, classification or survival
 positive: null          # of two classes, or the event; by default 1, true or yes, else the rarer one
 drop: []                # columns to leave out
@@ -31,7 +34,7 @@ units: null             # to take off numbers, as in ["$", kg]
 encoding: null          # such as utf-8 or cp1252
 header: null            # the line of the column names, from 1; false if there is none
 skip_lines: null        # lines of `path` to leave out, as in [2, 90-95]
-sheet: null             # a name, or a position from 1
+sheet: null             # a name, or a position from 1; in an R file, a data frame's name
 na_values: null         # more spellings of a missing cell, as in ["?", -999]
 keep_default_na: true   # false keeps NA, n/a and null as text
 lowercase: null         # columns in which Male and male are one level

@@ -31,7 +31,7 @@ def file(
     keep_default_na: bool = True,
     lowercase: Names = None,
 ) -> Table:
-    """Your own table: CSV or other delimited text, Excel, Parquet, Stata or SPSS."""
+    """Your own table: delimited text, Excel, Parquet, or a file of R, SAS, SPSS or Stata."""
 
     if not path:
         raise UserError("dataset=file needs dataset.path, as in dataset.path=houses.csv.")

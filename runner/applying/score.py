@@ -14,6 +14,7 @@ from ..core.dataset import Dataset, Features, RowNames, Sample
 from ..core.errors import UserError
 from ..core.metric import Metric
 from ..core.names import Name, listing
+from ..core.notices import Notice
 from ..core.targets import Classes, Numbers, Task
 from ..data.read.settings import Reading
 from ..evaluation.experiment import Outcome
@@ -98,9 +99,14 @@ def _what_was_scored(table: ScoreTable, given: OutsidePredictions) -> str:
     return f"Scored against {table.truth}: {listing(table.scores)}. A row {rule}."
 
 
-def _only_ranked(given: OutsidePredictions) -> list[str]:
-    notice = "No classes: the scores are not probabilities, so only their ranking was scored."
-    return [f"{notice} {_CURES['predicted classes']}"] if given.predicted is None else []
+def _only_ranked(given: OutsidePredictions) -> list[Notice]:
+    notice = Notice.made(
+        "No classes",
+        "the scores are not probabilities",
+        so="only their ranking was scored",
+        advice=_CURES["predicted classes"],
+    )
+    return [notice] if given.predicted is None else []
 
 
 def _number(threshold: float | str | None) -> float | None:

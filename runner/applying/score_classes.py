@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ..core.arrays import Floats
 from ..core.errors import UserError
 from ..core.names import Name, find_names, listing, match_name
+from ..core.notices import Notice
 from ..data.columns.spelling import FEW, code, quoted, sort_levels, spell
 from ..data.columns.targets import order_labels
 from .score_columns import PROBABILITY, ScoreTable
@@ -105,4 +106,6 @@ def _check_predicted(table: ScoreTable, real: set[str], predicted: NDArray[Any])
             f"{both} never has: its classes are {listing(sort_levels(real))}. Spell them "
             "alike, or if the column holds scores, name it with --scores."
         )
-    table.warnings.append(f"Unknown class: {both} never has. Each counts as a class of its own.")
+    table.warnings.append(
+        Notice.made("Unknown class", f"{both} never has", so="each counts as a class of its own")
+    )

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from ..core.arrays import Bools, Floats
 from ..core.errors import UserError
 from ..core.names import Name, find_names, listing
+from ..core.notices import Notice
 from ..core.targets import Task
 from ..data.columns.categories import is_identifier_like
 from ..data.columns.headings import distinctly_named, find_column
@@ -65,7 +66,7 @@ class ScoreTable:
     def __init__(self, table: RawTable, wanted: ScoredColumns) -> None:
         self._table, self.source, names = table, table.source, table.names
         self.is_own = _is_own(table.frame)
-        self.warnings: list[str] = []
+        self.warnings: list[Notice] = []
 
         def find(name: Name | None, option: str, usual: str | None = None) -> str | None:
             if name is not None:
@@ -116,8 +117,11 @@ class ScoreTable:
             )
         if len(values) <= min(FEW, len(truth) / 2) and not (values % 1).any():
             self.warnings.append(
-                f"Taken as classes: the truth and the predictions have only {len(values)} whole "
-                "values. Set --task regression or --task classification to decide."
+                Notice.made(
+                    "Taken as classes",
+                    f"the truth and the predictions have only {len(values)} whole values",
+                    advice="Set --task regression or --task classification to decide.",
+                )
             )
             return "classification"
         return "regression"
@@ -154,8 +158,12 @@ class ScoreTable:
             self._groups = self._groups or "row"
         if len(self._table.frame[["repeat", "fold"]].drop_duplicates()) > 1:
             self.warnings.append(
-                "Folds pooled: these figures score all folds' rows at once, and the intervals "
-                "ignore that the training parts overlap. Quote the run's own report."
+                Notice.made(
+                    "Folds pooled",
+                    "these figures score all folds' rows at once",
+                    so="the intervals ignore that the training parts overlap",
+                    advice="Quote the run's own report.",
+                )
             )
 
     def are_numbers(self) -> bool:
@@ -175,5 +183,6 @@ class ScoreTable:
             raise UserError(f"Every row has {reason}, so there is nothing to score.")
         if unwanted.any():
             self.dropped[reason] = int(unwanted.sum())
-            self.warnings.append(f"Rows left out: {self.dropped[reason]:,} with {reason}.")
+            finding = f"{self.dropped[reason]:,} with {reason}"
+            self.warnings.append(Notice.made("Rows left out", finding, about=[reason]))
             self.rows = self.rows[~unwanted]

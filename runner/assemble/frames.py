@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..core.errors import UserError
 from ..core.table import Table
-from ..data.columns.transformer_input import as_frame
+from ..data.frames import as_frame, as_pandas
 from .datasets import DataSource, check_roles
 
 
@@ -16,12 +16,14 @@ def frame_source(X: Any, columns: Mapping[str, Any], node: Mapping[str, Any]) ->
     """`columns` maps target, groups and weights to values, to a column's name, or to None."""
     frame = as_frame(X)
     keys = dict(node)
-    for role, values in columns.items():
+    for role, given in columns.items():
+        values = as_pandas(given)
         if isinstance(values, str):
             keys[role] = values
         elif values is not None:
             name = keys[role] = _free_name(role, values, frame)
-            frame[name] = _aligned(role, values, frame, by_label=isinstance(X, pd.DataFrame))
+            by_label = isinstance(X, pd.DataFrame) and values is given
+            frame[name] = _aligned(role, values, frame, by_label)
     if keys.get("target") is None:
         raise UserError("X needs a target. Pass y=VALUES, or y='COLUMN' for a column of X.")
     return DataSource("table", lambda: Table(frame), {}, check_roles(keys))

@@ -25,7 +25,7 @@ class Features:
     values: Floats
     names: tuple[str, ...]
     levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    # The features whose values are seconds since 1970, in UTC where a time zone was given.
+    # The features whose values are seconds since 1970, each by its own local clock.
     dates: frozenset[str] = frozenset()
     # A bundle's name -> the features that enter and leave a model together.
     bundles: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
@@ -186,6 +186,8 @@ class Dataset:
     left_out: Mapping[str, str] = field(default_factory=dict)
     # Why rows were dropped -> how many: "no target", ...
     dropped_rows: Mapping[str, int] = field(default_factory=dict)
+    # Under dataset.missing=drop, a column -> the rows that were dropped with a gap in it.
+    dropped_for: Mapping[str, Ints] = field(default_factory=dict)
     # Plain statements of what was understood, such as a title line that was skipped.
     notes: tuple[str, ...] = ()
     # What may change how the result should be read, such as a likely leak.

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ..core.dataset import Dataset, Features, RowNames, Sample
 from ..core.errors import UserError
 from ..core.names import Name, listing
+from ..core.notices import Notice
 from ..core.survival import Survival
 from ..core.table import Table
 from ..core.targets import Target
@@ -29,6 +31,7 @@ from .roles import Roles
 from .source import FileTable, RawTable, Source
 
 _FEWEST_ROWS_TO_CHECK = 8
+_IDENTIFIERS = ("dataset.index", "identifier-like text")
 
 
 def build_dataset(
@@ -81,7 +84,9 @@ def build_dataset(
     if test is not None:
         warnings += shared_rows(_parts(sample)[0], _parts(test)[0])
     if len(sample) >= _FEWEST_ROWS_TO_CHECK:
-        warnings += _checks(sample, row_names, columns.target, raw)
+        ids = (name for name, why in reader.left_out.items() if why in _IDENTIFIERS)
+        ids_differ = any(rows.column(name).coded.counts.max(initial=0) == 1 for name in ids)
+        warnings += _checks(sample, row_names, columns.target, raw, ids_differ)
     true_features = table.true_features if own_target else None
     maybe_dates = {*reader.left_out, *columns.categorical, *features.dates}
     dataset = Dataset(
@@ -104,13 +109,16 @@ def build_dataset(
         day_first=dates.day_first,
         left_out={one: reader.left_out[one] for one in raw.names if one in reader.left_out},
         dropped_rows=rows.dropped | (test_rows.dropped if test_rows else {}),
+        dropped_for=rows.dropped_for,
         notes=tuple(dict.fromkeys(notes)),
         warnings=tuple(warnings),
     )
     return dataset if by is None else with_subgroups(dataset, by, rows, test_rows, dates)
 
 
-def _target(rows: Rows, roles: Roles, defaults: Table | None) -> tuple[Target, list[str]]:
+def _target(
+    rows: Rows, roles: Roles, defaults: Table | None
+) -> tuple[Target, Sequence[Notice | str]]:
     if rows.roles.event is not None:
         return read_survival(rows, roles)
     if rows.roles.exposure is not None:
@@ -137,18 +145,20 @@ def _parts(sample: Sample) -> list[Sample]:
     return [replace(sample, target=part) for part in sample.target.parts()]
 
 
-def _checks(sample: Sample, rows: RowNames, target: str, raw: RawTable) -> list[str]:
+def _checks(
+    sample: Sample, rows: RowNames, target: str, raw: RawTable, ids_differ: bool
+) -> list[Notice]:
     parts = _parts(sample)
     varying = (part for part in parts if not part.target.is_constant)
     return [
         *(leak for part in varying for leak in likely_leaks(part, raw.source)),
-        *repeated_rows(parts[0]),
+        *repeated_rows(parts[0], ids_differ=ids_differ),
         *disguised_numbers(parts[0], target, raw),
         *repeated_ids(sample, rows),
     ]
 
 
-def _repeated_names(repeats: dict[str, str], columns: RoleColumns, source: Source) -> list[str]:
+def _repeated_names(repeats: dict[str, str], columns: RoleColumns, source: Source) -> list[Notice]:
     repeats = {new: old for new, old in repeats.items() if new not in columns.drop}
     for new, old in repeats.items():
         if old == columns.target:
@@ -159,10 +169,9 @@ def _repeated_names(repeats: dict[str, str], columns: RoleColumns, source: Sourc
     if not repeats:
         return []
     renamed = listing((f"'{old}' as '{new}'" for new, old in repeats.items()), 5)
-    return [
-        f"Repeated names: the later columns were numbered, {renamed}. To leave one out, set "
-        f"{source.adding('drop', next(iter(repeats)))}."
-    ]
+    advice = f"To leave one out, set {source.adding('drop', next(iter(repeats)))}."
+    finding = f"the later columns were numbered, {renamed}"
+    return [Notice.made("Repeated names", finding, advice=advice)]
 
 
 def _test_rows(test: RawTable, features: Features, columns: RoleColumns) -> Rows:

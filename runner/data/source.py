@@ -10,6 +10,7 @@ import pandas as pd
 
 from ..core.arrays import Bools, Ints
 from ..core.errors import UserError
+from ..core.notices import Notice
 from ..core.table import Table
 from .columns.number_formats import PLAIN, NumberFormat
 from .columns.spelling import Coded, code
@@ -24,7 +25,7 @@ class Source:
     numbers: NumberFormat = PLAIN
     has_header: bool = True
     notes: tuple[str, ...] = ()
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Notice | str, ...] = ()
     # Column -> a cell such as 01234, whose zero reading it as a number has taken off.
     zero_padded: Mapping[str, str] = field(default_factory=dict)
     # Column -> each of Stata's or SPSS's value labels -> the number that it stands for.
@@ -43,6 +44,8 @@ class Source:
 class Column:
     cells: pd.Series
     source: Source = Source()
+    # The table that it is from, so that advice can serve the other columns too.
+    table: RawTable | None = None
 
     @property
     def name(self) -> str:
@@ -80,7 +83,7 @@ class RawTable:
     def column(self, name: str, rows: Ints | None = None) -> Column:
         cells = self.frame[name]
         whole = rows is None or len(rows) == len(cells)
-        return Column(cells if whole else cells.iloc[rows], self.source)
+        return Column(cells if whole else cells.iloc[rows], self.source, self)
 
     def with_names(self, names: Iterable[str]) -> RawTable:
         frame = self.frame.copy(deep=False)
@@ -92,7 +95,7 @@ class RawTable:
     def renaming(self, names: Mapping[str, str]) -> RawTable:
         return self.with_names(names.get(name, name) for name in self.names)
 
-    def saying(self, notes: Iterable[str] = (), warnings: Iterable[str] = ()) -> RawTable:
+    def saying(self, notes: Iterable[str] = (), warnings: Iterable[Notice | str] = ()) -> RawTable:
         notes, warnings = (*self.source.notes, *notes), (*self.source.warnings, *warnings)
         return RawTable(self.frame, replace(self.source, notes=notes, warnings=warnings))
 

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,10 @@ area,rooms,town,price
 95.5,4,York,2450
 83.25,4,Bath,2010
 """
+
+
+def with_texts(dataset):
+    return replace(dataset, warnings=tuple(map(str, dataset.warnings)))
 
 
 @pytest.fixture
@@ -43,7 +48,7 @@ def load():
         own = {key: keys.pop(key) for key in list(keys) if key in Roles.model_fields}
         roles = Roles(target=target, **own)
         table = file(roles=roles, max_cells=max_cells, path=str(path), **keys)
-        return build_dataset("table", table, roles, keep_dates=keep_dates)
+        return with_texts(build_dataset("table", table, roles, keep_dates=keep_dates))
 
     return load
 
@@ -52,7 +57,7 @@ def load():
 def build():
     def build(frame, test=None, target="y", **roles):
         table = Table(pd.DataFrame(frame), test=None if test is None else pd.DataFrame(test))
-        return build_dataset("frame", table, Roles(target=target, **roles))
+        return with_texts(build_dataset("frame", table, Roles(target=target, **roles)))
 
     return build
 

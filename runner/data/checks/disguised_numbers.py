@@ -10,6 +10,7 @@ import numpy as np
 from ...core.arrays import Bools, Floats
 from ...core.dataset import Features, Sample
 from ...core.names import listing
+from ...core.notices import Notice
 from ..source import RawTable
 from .missing_codes import missing_codes
 
@@ -20,14 +21,16 @@ _DATE_RANGES = ((10_000, 60_000), (19_270_101, 20_641_231))
 _RECENT_RANGES = ((36_526, 49_674), (20_000_101, 20_351_231))
 
 
-def disguised_numbers(sample: Sample, target: str, table: RawTable) -> Iterator[str]:
+def disguised_numbers(sample: Sample, target: str, table: RawTable) -> Iterator[Notice]:
     features, source = sample.features, table.source
     names, values = features.names, features.values
     if counters := _row_counters(features, len(table.frame)):
-        yield (
-            f"Row counter: {_quoted(counters)} only counts the rows, but the selector may choose "
-            "it. If it is an identifier, name it in dataset.index or set "
-            f"{source.adding('drop', *counters)}."
+        yield Notice.made(
+            "Row counter",
+            f"{_quoted(counters)} only counts the rows, but the selector may choose it",
+            advice="If it is an identifier, name it in dataset.index or set "
+            f"{source.adding('drop', *counters)}.",
+            about=counters,
         )
 
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
@@ -38,17 +41,22 @@ def disguised_numbers(sample: Sample, target: str, table: RawTable) -> Iterator[
         dated |= _within(_RECENT_RANGES, low, high) & (low % 1 == 0) & (high % 1 == 0)
     dates = [names[at] for at in np.flatnonzero(dated) if names[at] not in features.dates]
     if dates:
-        yield (
-            f"Dates as numbers: {_quoted(dates)} may hold dates, and went in as numeric. If that "
-            f"is not meant, save them as 2024-01-31, or set {source.adding('drop', *dates)}."
+        yield Notice.made(
+            "Dates as numbers",
+            f"{_quoted(dates)} may hold dates, and went in as numeric",
+            advice="If that is not meant, save them as 2024-01-31, or set "
+            f"{source.adding('drop', *dates)}.",
+            about=dates,
         )
 
     codes = [name for name in names if name in source.zero_padded and name not in features.levels]
     if codes:
-        yield (
-            f"Codes as numbers: {_quoted(codes)} went in as numeric, despite cells such as "
-            f"'{source.zero_padded[codes[0]]}'. For codes, set "
-            f"{source.adding('categorical', *codes)}."
+        yield Notice.made(
+            "Codes as numbers",
+            f"{_quoted(codes)} went in as numeric, despite cells such as "
+            f"'{source.zero_padded[codes[0]]}'",
+            advice=f"For codes, set {source.adding('categorical', *codes)}.",
+            about=codes,
         )
     yield from missing_codes(sample, target, source, low, high)
 

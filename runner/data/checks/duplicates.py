@@ -8,12 +8,14 @@ from numpy.typing import NDArray
 
 from ...core.dataset import RowNames, Sample
 from ...core.names import count, listing
+from ...core.notices import Notice
 from ..source import Column
 
 _MANY = 0.05
 
 
-def repeated_rows(sample: Sample) -> list[str]:
+def repeated_rows(sample: Sample, *, ids_differ: bool) -> list[Notice]:
+    """`ids_differ` says that a column which is no feature tells all the rows apart."""
     if sample.groups is not None:
         return []
     values = sample.features.values
@@ -27,8 +29,13 @@ def repeated_rows(sample: Sample) -> list[str]:
     if copies < max(3, _MANY * len(sample)) or copies < 2 * _chance_copies(sample):
         return []
     return [
-        f"Duplicates: {copies:,} of {len(sample):,} rows repeat other rows. If they are the same "
-        "cases, held-out scores will flatter: remove them, or tie them with dataset.groups."
+        Notice.made(
+            "Duplicates",
+            f"{copies:,} of {len(sample):,} rows match an earlier row in the target and in every "
+            f"candidate{', though their identifiers differ' * ids_differ}",
+            so="held-out scores will flatter if they are the same cases",
+            advice="If so, remove them, or tie them with dataset.groups.",
+        )
     ]
 
 
@@ -42,7 +49,7 @@ def _chance_copies(sample: Sample) -> float:
     return pairs
 
 
-def repeated_ids(sample: Sample, rows: RowNames) -> list[str]:
+def repeated_ids(sample: Sample, rows: RowNames) -> list[Notice]:
     if rows.ids is None or sample.groups is not None:
         return []
     ids = pd.Index(rows.ids[rows.ids != ""])
@@ -50,23 +57,31 @@ def repeated_ids(sample: Sample, rows: RowNames) -> list[str]:
     if repeats.empty:
         return []
     return [
-        f"Repeated index: it repeats in {count(len(repeats), 'row')} "
-        f"({listing(repeats.unique(), 3)}). If these rows are of the same case, keep them in one "
-        "fold with dataset.groups."
+        Notice.made(
+            "Repeated index",
+            f"it repeats in {count(len(repeats), 'row')} ({listing(repeats.unique(), 3)})",
+            so="held-out scores will flatter if those rows are of the same case",
+            advice="If so, keep them in one fold with dataset.groups.",
+        )
     ]
 
 
-def shared_groups(training: Column, test: Column) -> list[str]:
+def shared_groups(training: Column, test: Column) -> list[Notice]:
     shared = sorted(set(training.coded.levels) & set(test.coded.levels))
     if not shared:
         return []
     return [
-        f"Shared groups: the test set has {count(len(shared), 'group')} of the training table "
-        f"({listing(shared, 3)}), so its scores will flatter. Keep each group in one file."
+        Notice.made(
+            "Shared groups",
+            f"the test set has {count(len(shared), 'group')} of the training table "
+            f"({listing(shared, 3)})",
+            so="its scores will flatter",
+            advice="Keep each group in one file.",
+        )
     ]
 
 
-def shared_rows(training: Sample, test: Sample) -> list[str]:
+def shared_rows(training: Sample, test: Sample) -> list[Notice]:
     copies = int(np.isin(_hashes(test), _hashes(training)).sum())
     if copies < _MANY * len(test):
         return []
@@ -74,8 +89,12 @@ def shared_rows(training: Sample, test: Sample) -> list[str]:
     if copies < max(2 * by_chance, 2):
         return []
     return [
-        f"Shared rows: {copies:,} of the test set's {len(test):,} rows are also in the training "
-        "table. If they are the same cases, the scores will flatter: remove them from one file."
+        Notice.made(
+            "Shared rows",
+            f"{copies:,} of the test set's {len(test):,} rows are also in the training table",
+            so="the scores will flatter if they are the same cases",
+            advice="If so, remove them from one file.",
+        )
     ]
 
 

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from ...core.arrays import Floats
 from ...core.dataset import Sample
 from ...core.names import listing
+from ...core.notices import Notice
 from ..source import Source
 from .partial_leaks import partial_leaks
 
@@ -25,19 +26,23 @@ _SEPARATED = 0.998
 _FEWEST_ROWS = 8
 
 
-def likely_leaks(sample: Sample, source: Source) -> Iterator[str]:
-    def warning(evidence: str, names: list[str]) -> str:
-        return (
-            f"Likely leak: {evidence}. If that would not be known when predicting, set "
-            f"{source.adding('drop', *names[:_SUSPECTS])}."
+def likely_leaks(sample: Sample, source: Source) -> Iterator[Notice]:
+    def warning(evidence: str, names: list[str]) -> Notice:
+        return Notice.made(
+            "Likely leak",
+            evidence,
+            so="the scores will flatter if that would not be known when predicting",
+            advice=f"If so, set {source.adding('drop', *names[:_SUSPECTS])}.",
+            about=names,
         )
 
+    whole = sample
     if len(sample) > _SAMPLE_ROWS:
         sample = sample.take_rows(_spread_rows(sample))
     if copies := _near_copies(sample):
         verb = "nearly copies" if len(copies) == 1 else "each nearly copy"
         yield warning(f"{listing(map(repr, copies))} {verb} the target", copies)
-    leaks = partial_leaks(sample) if sample.target.labels else {}
+    leaks = partial_leaks(sample, whole) if sample.target.labels else {}
     if names := [name for name in leaks if name not in copies]:
         yield warning(listing((f"'{name}' {leaks[name]}" for name in names), 3), names)
 

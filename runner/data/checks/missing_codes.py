@@ -8,6 +8,7 @@ import numpy as np
 from ...core.arrays import Floats, Ints
 from ...core.dataset import Sample
 from ...core.names import listing
+from ...core.notices import Notice
 from ..columns.spelling import spell
 from ..source import Source
 
@@ -22,7 +23,7 @@ _MOST_CODES = 3
 
 def missing_codes(
     sample: Sample, target: str, source: Source, low: Floats, high: Floats
-) -> Iterator[str]:
+) -> Iterator[Notice]:
     """`low` and `high` are each feature's extremes."""
     features, values = sample.features, sample.features.values
     repeated = ((values == low).sum(axis=0) > 1) | ((values == high).sum(axis=0) > 1)
@@ -44,9 +45,11 @@ def missing_codes(
     held = [features.names[at] for at in np.flatnonzero(np.isin(values, codes).any(axis=0))]
     if source.place and (valid := [name for name in held if name not in {*names, *others}]):
         cure = f"empty those cells: dataset.na_values would also take it out of '{valid[0]}'"
-    yield (
-        f"Missing as a number: {listing(spelled)} lies far from the other values of "
-        f"{listing(repr(name) for name in names)}. If it means unknown, {cure}."
+    yield Notice.made(
+        "Missing as a number",
+        f"{listing(spelled)} lies far from the other values of {listing(map(repr, names))}",
+        advice=f"If it means unknown, {cure}.",
+        about=names,
     )
 
 

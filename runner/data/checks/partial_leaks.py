@@ -20,8 +20,8 @@ _FALSE_ALARMS, _HONEST_RATIO, _HONEST_ALARMS = 1e-3, 10, 0.05
 _GAP = np.inf
 
 
-def partial_leaks(sample: Sample) -> dict[str, str]:
-    """Feature -> the evidence against it."""
+def partial_leaks(sample: Sample, whole: Sample) -> dict[str, str]:
+    """Feature -> the evidence against it. It is sought in `sample`, and counted in `whole`."""
     if sample.groups is not None:
         # A group's rows are not separate evidence.
         pairs = sample.groups * len(sample.target.labels) + sample.target.values
@@ -29,13 +29,19 @@ def partial_leaks(sample: Sample) -> dict[str, str]:
     features, classes, labels = sample.features, sample.target.values, sample.target.labels
     values = np.where(np.isnan(features.values), _GAP, features.values)
     seen = np.unique(classes).tolist()
-    sides = {f"class {quoted(labels[one])}": classes == one for one in reversed(seen)}
+    sides = {
+        f"class {quoted(labels[one])}": np.arange(len(labels)) == one for one in reversed(seen)
+    }
     # Among many classes, it is ordinary for one of them to lack something.
     if 2 < len(seen) <= 4:
-        sides |= {f"classes other than {quoted(labels[one])}": classes != one for one in seen}
+        sides |= {
+            f"classes other than {quoted(labels[one])}": np.arange(len(labels)) != one
+            for one in seen
+        }
     tests = len(sides) * len(features.names) * 3
     found: dict[int, str] = {}
-    for side, within in sides.items() if len(seen) > 1 else ():
+    for side, on_side in sides.items() if len(seen) > 1 else ():
+        within, everywhere = on_side[classes], on_side[whole.target.values]
         inside, outside = values[within], values[~within]
         for columns, marks, equal in _marks(inside, outside):
             own, other = (
@@ -43,11 +49,16 @@ def partial_leaks(sample: Sample) -> dict[str, str]:
             )
             for hit in np.flatnonzero(_is_lopsided(own, other, len(inside), len(outside), tests)):
                 at, mark = int(columns[hit]), marks[hit]
-                if not (equal and mark != _GAP and _is_graded(values[:, at], mark, within)):
+                if equal and mark != _GAP and _is_graded(values[:, at], mark, within):
+                    continue
+                column = whole.features.values[:, at]
+                marked = (np.where(np.isnan(column), _GAP, column) == mark) == equal
+                here, there = marked[everywhere].mean(), marked[~everywhere].mean()
+                if here >= _HONEST_RATIO * there:
                     found.setdefault(
                         at,
-                        f"{_wording(features, at, mark, equal)} in {own[hit] / len(inside):.0%} of "
-                        f"the rows of {side} and {other[hit] / len(outside):.0%} of the others",
+                        f"{_wording(features, at, mark, equal)} in {_share(here)} of the rows of "
+                        f"{side} and {_share(there)} of the others",
                     )
     return {features.names[at]: found[at] for at in sorted(found)}
 
@@ -89,6 +100,11 @@ def _is_graded(column: Floats, mark: float, within: Bools) -> bool:
     distance = np.abs(own / own.sum() - other / other.sum()).sum() / 2
     by_chance = 0.4 * np.sqrt(len(own) * (1 / own.sum() + 1 / other.sum()))
     return bool(distance > 0.15 + by_chance)
+
+
+def _share(share: float) -> str:
+    """Only none and all are written as 0% and 100%."""
+    return "under 1%" if 0 < share < 0.01 else "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
 def _wording(features: Features, at: int, mark: float, equal: bool) -> str:

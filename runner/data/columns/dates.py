@@ -1,4 +1,4 @@
-"""Dates as people write them, as seconds since 1970. One with a time zone is taken in UTC."""
+"""Dates as people write them, as seconds since 1970."""
 
 from __future__ import annotations
 
@@ -23,6 +23,7 @@ _DATE = re.compile(_DAY, re.IGNORECASE)
 _DATE_OR_TIME = re.compile(rf"{_DAY}|{_TIME}", re.IGNORECASE)
 # Months and quarters are categories, unless a date is asked for.
 _READABLE = re.compile(rf"{_DAY}|\d{{4}}(?:[-/]\d\d?|-?q[1-4])|{_MONTH}[- ]\d{{4}}", re.IGNORECASE)
+_ZONE = re.compile(r"(?<=\d:\d\d)([.,]\d+)? ?(?:Z|UTC|[-+]\d\d:?\d\d)$")
 _YEAR_FIRST = str.maketrans("年月", "--", "日")
 
 
@@ -54,12 +55,19 @@ class DateReader:
         self._given = day_first
         self.day_first = dict(known or {})
 
-    def seconds(self, column: Column) -> Floats:
+    def local_seconds(self, column: Column) -> Floats:
+        """Each time as its own clock shows it, which is what its weekday and hour go by."""
+        if isinstance(column.cells.dtype, pd.DatetimeTZDtype):
+            return _since_1970(column.cells.dt.tz_localize(None))
+        return self.seconds(column, local=True)
+
+    def seconds(self, column: Column, *, local: bool = False) -> Floats:
+        """Times with a zone are taken in UTC, and so keep their order when the clocks change."""
         if _is_typed(column):
             return _seconds(column, False)
         cells = column.coded
         day_first = self._order(column, cells)
-        seconds = _parse(cells, bool(day_first))
+        seconds = _parse(cells, bool(day_first), local=local)
         filled = np.array([*(text not in MISSING_MARKERS for text in cells.levels), False])
         if (bad := np.isnan(seconds) & filled[cells.codes]).any():
             row = int(np.argmax(bad))
@@ -116,7 +124,7 @@ def _seconds(column: Column, day_first: bool) -> Floats:
     return _since_1970(column.cells) if _is_typed(column) else _parse(column.coded, day_first)
 
 
-def _parse(cells: Coded, day_first: bool) -> Floats:
+def _parse(cells: Coded, day_first: bool, *, local: bool = False) -> Floats:
     """NaN where a cell is no date. pandas' own `dayfirst` would give way on a cell that differs."""
 
     def year_first(text: str) -> str:
@@ -124,7 +132,8 @@ def _parse(cells: Coded, day_first: bool) -> Floats:
             month, day = (found[2], found[1]) if day_first else (found[1], found[2])
             century = "" if len(found[3]) == 4 else "19" if found[3] > "68" else "20"
             text = f"{century}{found[3]}-{month}-{day}{text[found.end() :]}"
-        return text.translate(_YEAR_FIRST).upper()
+        text = text.translate(_YEAR_FIRST).upper()
+        return _ZONE.sub(r"\1", text) if local else text
 
     texts = pd.Series([year_first(one) if _READABLE.fullmatch(one) else "" for one in cells.levels])
     seconds = np.full(len(texts) + 1, np.nan)

@@ -10,6 +10,7 @@ from ...core.arrays import Bools, Floats
 from ...core.dataset import Features
 from ...core.errors import UserError
 from ...core.names import count, listing
+from ...core.notices import Notice
 from ..source import Column
 from .categories import is_identifier_like, refuse_near_twins
 from .dates import DateReader, holds_dates, holds_dates_or_times
@@ -29,7 +30,7 @@ class FeatureReader:
         self._roles, self._missing, self._dates = roles, missing, dates
         self.left_out = roles.left_out()
         self.notes: list[str] = []
-        self.warnings: list[str] = []
+        self.warnings: list[Notice | str] = []
 
     def training(self, rows: Rows) -> Features:
         """The features at `rows`, from which `missing=drop` takes the incomplete ones."""
@@ -48,7 +49,7 @@ class FeatureReader:
             if not declared and holds_numbers(column):
                 ready[name] = self._numbers(column)
             elif not declared and self._dates and holds_dates(column):
-                ready[name] = self._dates.seconds(column)
+                ready[name] = self._dates.local_seconds(column)
                 dated.add(name)
             elif declared or self._is_category(column):
                 ready[name], levels[name] = column.coded.floats(), column.coded.levels
@@ -86,13 +87,12 @@ class FeatureReader:
                 training.values[:, at] = _recode(training.values[:, at], known, levels[name])
                 ready[name] = _recode(cells.floats(), cells.levels, levels[name])
             elif self._dates and name in training.dates:
-                ready[name] = self._dates.seconds(rows.column(name))
+                ready[name] = self._dates.local_seconds(rows.column(name))
             elif not is_numeric_dtype(dtypes[name]):
                 ready[name] = to_numbers(rows.column(name))
         if unseen:
-            self.warnings.append(
-                f"New levels: the test set has levels unseen in training: {listing(unseen, 5)}."
-            )
+            finding = f"the test set has levels unseen in training: {listing(unseen, 5)}."
+            self.warnings.append(Notice.made("New levels", finding))
         values = fill_matrix(rows.table, rows.numbers, training.names, ready)
         training = replace(training, levels=levels)
         return training, _apply_missing(replace(training, values=values), rows, self._missing)
@@ -122,9 +122,14 @@ class FeatureReader:
             refuse_near_twins(column)
             if sum(map(looks_numeric, cells.levels)) > 5:
                 self.warnings.append(
-                    f"Mixed column: '{name}' holds numbers and text, and was taken as "
-                    f"{len(cells.levels):,} categories. {as_category} confirms that; "
-                    "dataset.na_values turns text into missing cells."
+                    Notice.made(
+                        "Mixed column",
+                        f"'{name}' holds numbers and text, and was taken as "
+                        f"{len(cells.levels):,} categories",
+                        advice=f"{as_category} confirms that; dataset.na_values turns text into "
+                        "missing cells.",
+                        about=[name],
+                    )
                 )
         return name not in self.left_out
 
@@ -176,6 +181,9 @@ def _apply_missing(features: Features, rows: Rows, missing: str) -> Features:
     per_column = gaps.sum(axis=0)
     worst = [features.names[at] for at in np.argsort(-per_column)[:5] if per_column[at]]
     cure = f"Set dataset.missing=impute, or dataset.drop the emptiest columns: {listing(worst)}."
+    rows.dropped_for = {
+        features.names[at]: rows.numbers[gaps[:, at]] for at in np.flatnonzero(per_column)
+    }
     rows.drop(incomplete, "a missing cell", cure)
     values = shrink(features.values, ~incomplete, np.ones(len(features.names), dtype=bool))
     return replace(features, values=values)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -20,6 +20,10 @@ _QUANTITY = re.compile(
     rf"[-+−]?(?P<before>[A-Z]{{0,2}}[$€£¥₹₩₽]|(?:USD|EUR|GBP|CHF) |[<>≤≥~≈(]=?)? ?"
     rf"[-+−]?(?P<digits>{_DIGITS}) ?(?P<after>-|[^\d\s.,+_:/-][^\d]{{0,11}}[23]?)?"
 )
+_CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽]|USD|EUR|GBP|CHF)"
+# A spreadsheet's accounting format shows a loss in brackets, and 0 as a dash.
+_LOSS = re.compile(rf"(?=.*{_CURRENCY})({_CURRENCY}?) ?\((.*\d.*)\) ?({_CURRENCY}?)")
+_NOTHING = re.compile(rf"(?=.*{_CURRENCY})({_CURRENCY}?) ?[-–—] ?({_CURRENCY}?)")
 _INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
 
 
@@ -32,6 +36,7 @@ class NumberFormat:
     def parse(self, text: str) -> float | None:
         """The number that `text` spells in this format, if any."""
         if self.units:
+            text = _without_accounting(text)
             text = text.replace(self.unit_of(text), "", 1).replace("- ", "-").strip()
         if not text.isascii():
             text = _plain_digits(text)
@@ -42,7 +47,7 @@ class NumberFormat:
         return float(text.replace(self.decimal, "."))
 
     def unit_of(self, text: str) -> str:
-        bare = text.lstrip("-+−")
+        bare = _without_accounting(text).lstrip("-+−")
         found = [unit for unit in self.units if bare.startswith(unit) or bare.endswith(unit)]
         return max(found, key=len, default="")
 
@@ -85,21 +90,33 @@ def looks_numeric(text: str) -> bool:
 
 def split_quantity(text: str) -> tuple[str, str] | None:
     """The digits and the unit or sign of text such as "12 kg", "$5", "<0.1" or "(5)"."""
-    match = _QUANTITY.fullmatch(text)
+    match = _QUANTITY.fullmatch(_without_accounting(text))
     if match is None or not (match["before"] or match["after"]):
         return None
     return match["digits"], (match["before"] or match["after"]).strip()
 
 
 def formats_that_read(texts: list[str], current: NumberFormat) -> list[str]:
-    """The settings under which all of `texts` are numbers, leaving out the redundant ones."""
+    """The settings under which all of `texts` are numbers, leaving out the redundant ones.
+
+    That is one empty setting if `current` reads them.
+    """
+    if all(current.parse(text) is not None for text in texts):
+        return [""]
     readings: dict[tuple[float | None, ...], str] = {}
-    for setting, form in _OTHER_FORMATS.items():
+    for setting, marks in _OTHER_FORMATS.items():
+        form = replace(marks, units=current.units)
         values = tuple(form.parse(text) for text in texts)
         # A decimal comma is never assumed: the user set it, or other cells proved it.
         if None not in values and current.decimal in (".", form.decimal):
             readings.setdefault(values, setting)
     return list(readings.values())
+
+
+def _without_accounting(text: str) -> str:
+    if found := _LOSS.fullmatch(text):
+        return f"-{found[1]}{found[2]}{found[3]}"
+    return f"{found[1]}0{found[2]}" if (found := _NOTHING.fullmatch(text)) else text
 
 
 def _plain_digits(text: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -93,7 +94,7 @@ def _floats(column: Column, otherwise: str) -> Floats:
         times = f", one of {bad.sum():,} such cells" if bad.sum() > 1 else ""
         raise UserError(
             f"Column '{column.name}' should hold numbers, but {column.place(row)} has "
-            f"{quoted(text)}{times}. {_cure(text, unread, cells, column)} {otherwise}".strip()
+            f"{quoted(text)}{times}. {_cure(text, unread, column)} {otherwise}".strip()
         )
     _refuse_mixed_units(column, cells, form)
     return np.array([*values, np.nan], dtype=np.float64)[cells.codes]
@@ -130,29 +131,53 @@ def _plain_floats(column: Column) -> Floats | None:
     return plain_floats(cells)
 
 
-def _cure(text: str, unread: list[str], cells: Coded, column: Column) -> str:
+def _cure(text: str, unread: list[str], column: Column) -> str:
     """For `text`, the first of the `unread` spellings, and for the others of its kind."""
     source = column.source
     if not source.place:
         return "Correct it, or replace it with NaN."
+    if _amount(text) and (keys := _keys_that_read(_beside(column)) or _keys_that_read([column])):
+        return f"Say how numbers are written: {', or '.join(keys)}."
     if looks_numeric(text):
-        numbers = [level for level in cells.levels if looks_numeric(level)]
-        formats = formats_that_read(numbers, source.numbers)
-        if formats:
-            return f"Say how numbers are written: {', or '.join(formats)}."
         return "The file mixes ways of writing numbers (dataset.decimal, dataset.thousands)."
     if text == column.name:
         return "The header is repeated there. Remove it, or name it in dataset.skip_lines."
     quantity = split_quantity(text)
     if quantity and quantity[1] in ("(", "-"):
         return "Save negative numbers with a minus sign in front."
-    if quantity and quantity[1][0] not in "<>≤≥~≈":
-        return f"Correct it, or take the unit off with {source.adding('units', quantity[1])}."
     words = [one for one in unread if not looks_numeric(one)]
     if len(words) > FEW or max(map(len, words)) > _LONGEST_MARKER:
         return "Correct such cells, or empty them."
     as_missing = source.adding("na_values", *words)
     return f"Correct it, remove the row, or treat it as missing with {as_missing}."
+
+
+def _amount(text: str) -> tuple[str, str] | None:
+    """The digits and any unit of a cell that keys could make a number of. "<5" is no such cell."""
+    found = (text, "") if looks_numeric(text) else split_quantity(text)
+    return None if found is None or found[1].startswith((*"<>≤≥~≈(-",)) else found
+
+
+def _beside(column: Column) -> list[Column]:
+    """This column, and the table's other columns of numbers that are written as text."""
+    table, lists = column.table, column.source.lists
+    if table is None:
+        return [column]
+    unread = {column.name, *lists.get("drop", ()), *lists.get("categorical", ())}
+    texts = [name for name, kind in table.frame.dtypes.items() if kind.kind == "O"]
+    others = (table.column(name) for name in texts if name not in unread)
+    return [column, *filter(holds_numbers, others)]
+
+
+def _keys_that_read(columns: list[Column]) -> list[str]:
+    """Each set of overrides under which all the amounts in these columns are numbers."""
+    source, form = columns[0].source, columns[0].source.numbers
+    levels = (text for each in columns for text in code(each.cells, as_typed=True).levels)
+    amounts = {text: found for text in levels if (found := _amount(text))}
+    units = [unit for text, (_, unit) in amounts.items() if unit and not form.unit_of(text)]
+    taking_off = source.adding("units", *units) if units else ""
+    formats = formats_that_read(list(amounts), replace(form, units=(*form.units, *set(units))))
+    return [keys for each in formats if (keys := f"{taking_off} {each}".strip())]
 
 
 def _refuse_mixed_units(column: Column, cells: Coded, form: NumberFormat) -> None:

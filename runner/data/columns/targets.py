@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ...core.errors import UserError
 from ...core.names import Name, find_names, listing, match_name
+from ...core.notices import Notice
 from ...core.targets import Classes, Numbers, Target, Task
 from ..source import Column
 from .categories import is_identifier_like, refuse_near_twins
@@ -35,7 +36,7 @@ _IF_CLASSES = "If it holds classes, set dataset.task=classification."
 
 def read_target(
     column: Column, task: Task | None, positive: Name | None, *, declared: bool
-) -> tuple[Target, list[str]]:
+) -> tuple[Target, list[Notice]]:
     """The target and its warnings. `column` has no gap; `declared` calls it categorical."""
     if task == "regression" or (task is None and not declared and holds_numbers(column)):
         values = to_numbers(column, _IF_CLASSES).copy()
@@ -53,9 +54,11 @@ def read_target(
                     f"with {len(distinct):,} values. Remove the key."
                 )
             few = len(distinct) <= min(FEW, len(values) / 2) and (distinct % 1 == 0).all()
-            warning = (
-                f"Few values: the target '{column.name}' has only {len(distinct)} whole values, "
-                f"and was taken as regression. {_IF_CLASSES} dataset.task=regression silences this."
+            warning = Notice.made(
+                "Few values",
+                f"the target '{column.name}' has only {len(distinct)} whole values, and was taken "
+                "as regression",
+                advice=f"{_IF_CLASSES} dataset.task=regression silences this.",
             )
             return Numbers(values), [warning] if few and task is None else []
         if len(column.coded.levels) > 2 or column.source.numbers != PLAIN:
@@ -120,7 +123,9 @@ def _named_pair(labels: tuple[str, ...]) -> tuple[str, ...] | None:
     return None
 
 
-def _classes(column: Column, positive: Name | None, *, declared: bool) -> tuple[Target, list[str]]:
+def _classes(
+    column: Column, positive: Name | None, *, declared: bool
+) -> tuple[Target, list[Notice]]:
     cells = column.coded
     if len(cells.levels) == 1:
         raise UserError(
@@ -144,13 +149,22 @@ def _classes(column: Column, positive: Name | None, *, declared: bool) -> tuple[
     labels = order_labels(counts, by_code(column, positive))
     lone = [f"{quoted(label)} ({column.place_of(label)})" for label in labels if counts[label] == 1]
     warnings = [
-        f"The target has a class {quoted(label)}. If that means unknown, set "
-        f"{column.source.adding('na_values', label)}."
+        Notice.made(
+            "Odd class",
+            f"the target has a class {quoted(label)}",
+            advice=f"If that means unknown, set {column.source.adding('na_values', label)}.",
+            about=[label],
+        )
         for label in labels
         if label in PLACEHOLDERS and "+" not in labels
     ]
     if lone:
-        warnings.append(f"A class of one row cannot be learned and tested: {listing(lone, 3)}.")
+        warnings.append(
+            Notice.made(
+                "Lone class",
+                f"a class of one row cannot be learned and tested: {listing(lone, 3)}.",
+            )
+        )
     return Classes(_positions(cells, labels), labels), warnings
 
 

@@ -12,19 +12,11 @@ from numpy.typing import NDArray
 from ...core.arrays import Floats
 from ...core.dataset import Features
 from ...core.errors import UserError
+from ..frames import as_frame
 from ..source import RawTable
 from .dates import DateReader, holds_dates
 from .matrix import fill_matrix, refuse_tiny_columns
 from .numbers import LARGEST, holds_numbers, is_numeric_dtype, to_numbers
-
-
-def as_frame(X: pd.DataFrame | NDArray[Any]) -> pd.DataFrame:
-    """An array's columns are called x0, x1, ..."""
-    if np.ndim(X) != 2:
-        raise UserError(f"X must have rows and columns, but its shape is {np.shape(X)}.")
-    if isinstance(X, pd.DataFrame):
-        return X.copy(deep=False)
-    return pd.DataFrame(X, columns=[f"x{at}" for at in range(np.shape(X)[1])], copy=False)
 
 
 def features_from(X: pd.DataFrame | NDArray[Any], keep_dates: bool = False) -> Features:
@@ -44,7 +36,7 @@ def features_from(X: pd.DataFrame | NDArray[Any], keep_dates: bool = False) -> F
             continue
         column = table.column(name)
         if keep_dates and holds_dates(column):
-            ready[name] = DateReader().seconds(column)
+            ready[name] = DateReader().local_seconds(column)
             dates.add(name)
         elif dtype.kind in "mMc":
             raise UserError(f"Column '{name}' holds {dtype} values. Turn it into real numbers.")

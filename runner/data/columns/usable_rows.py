@@ -21,6 +21,8 @@ class Rows:
         self.table, self.roles, self._what = table, roles, what
         self.numbers: Ints = np.arange(len(table.frame))
         self.dropped: dict[str, int] = {}
+        # A column -> the rows that were dropped with a gap in it.
+        self.dropped_for: dict[str, Ints] = {}
         self.drop(is_blank(table.column(roles.target)), "no target")
         if roles.event is not None:
             self.drop(is_blank(self.column(roles.event)), "no event status", "Check dataset.event.")

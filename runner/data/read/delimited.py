@@ -106,7 +106,7 @@ class TextFile:
         text, encoding = (guess.unicode_markup or "").rstrip("\0"), guess.original_encoding
         if encoding is None or text.count("\0") > len(text) / 20:
             raise UserError(
-                f"{self.path.name} does not look like text. Excel, Parquet, Stata and SPSS files "
+                f"{self.path.name} does not look like text. Files of other formats "
                 "need their usual extension. If it is text, set dataset.encoding, as in utf-16-le."
             )
         if not encoding.startswith("utf"):

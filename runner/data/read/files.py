@@ -17,18 +17,29 @@ from ..limits import check_size
 from ..roles import as_list
 from ..source import RawTable, Source
 from ..suggestions import LineError, list_setting
-from .binary_formats import SHEETS, TYPED_READERS, apply_labels, read_sheet
 from .delimited import TextFile
 from .notation import clean_cells, missing_markers, number_format
 from .parsing import Known, table_from_records
 from .settings import Reading
+from .sheets import SHEETS, read_sheet
 from .totals import without_totals
 from .transposing import transposed
+from .typed_formats import TYPED_READERS, Request, apply_labels
 
 _AUTOMATIC = Reading()
 _LIST_KEYS = ("na_values", "units", "lowercase")
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zip")
-_NOT_TABLES = re.compile(r"\.(jsonl?|xml|html|pdf|docx|rds|rdata|pkl|tar)")
+_UNREAD_FORMATS = {
+    **{f".{each}": each.upper() for each in ("json", "xml", "html", "pdf", "orc", "dbf", "tar")},
+    **dict.fromkeys((".pkl", ".pickle"), "pickle"),
+    **dict.fromkeys((".h5", ".hdf5"), "HDF5"),
+    **dict.fromkeys((".npy", ".npz"), "NumPy"),
+    **dict.fromkeys((".sqlite", ".db", ".duckdb", ".mdb", ".accdb"), "database"),
+    ".docx": "Word",
+    ".mat": "MATLAB",
+    ".avro": "Avro",
+    ".por": "SPSS portable",
+}
 
 
 def read_file(
@@ -79,10 +90,10 @@ def _read(path: Path, reading: Reading, known: Known, max_cells: int | None) -> 
     inner = Path(path.stem).suffix.lower() if suffix in _COMPRESSED else ""
     if inner in (*SHEETS, *TYPED_READERS, ".tar"):
         raise UserError(f"{path.name}: only text can be read while compressed. Unpack it first.")
-    if _NOT_TABLES.fullmatch(inner or suffix):
+    if name := _UNREAD_FORMATS.get(inner or suffix):
         raise UserError(
-            f"{path.name} is not in a format that featsweep reads. Save the table as CSV, Excel, "
-            "Parquet, Stata or SPSS."
+            f"{path.name} is not in a format that featsweep reads: it takes no {name} files. Save "
+            "the table as CSV, Excel, Parquet or JSON Lines (.jsonl)."
         )
     if path.stat().st_size == 0:
         raise UserError(f"{path.name} is empty.")
@@ -118,14 +129,18 @@ def _read_text(
 
 
 def _read_typed(path: Path, reading: Reading, skipped: set[int], max_cells: int | None) -> RawTable:
-    frame, labels, index = TYPED_READERS[path.suffix.lower()](path, max_cells)
+    reader = TYPED_READERS[path.suffix.lower()]
+    frame, labels, index, notes = reader(Request(path, max_cells, reading.sheet))
+    check_size(path.name, len(frame), frame.shape[1], max_cells)
     if frame.empty:
         raise UserError(f"{path.name} has no rows of data.")
     frame.index = pd.RangeIndex(1, len(frame) + 1)
     if skipped:
         frame = frame.drop(index=list(skipped), errors="ignore")
     codes = apply_labels(frame, labels, missing_markers(reading))
-    source = Source(f"{path.name}, row", number_format(reading), codes=codes, index=index)
+    source = Source(
+        f"{path.name}, row", number_format(reading), notes=notes, codes=codes, index=index
+    )
     return RawTable(frame, source).with_names(tidy(str(name)) for name in frame.columns)
 
 

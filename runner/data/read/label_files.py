@@ -9,6 +9,7 @@ import pandas as pd
 
 from ...core.errors import UserError
 from ...core.names import count, find_names, listing
+from ...core.notices import Notice
 from ..columns.headings import ROW_LABELS, distinctly_named, find_column
 from ..columns.numbers import holds_numbers, to_numbers
 from ..columns.spelling import quoted
@@ -49,8 +50,12 @@ def join_labels(
                 "features. Name a column of sample names that both have in dataset.index; if "
                 "samples are in columns, set dataset.transpose=true."
             )
-        order_note = f"{key} was matched to the features by row order, not by dataset.index."
-        (notes if len(labels.names) == 1 else warnings).append(order_note)
+        if len(labels.names) == 1:
+            notes.append(f"{key} was matched to the features by row order, not by dataset.index.")
+        else:
+            finding = "the labels were matched to the features by row order"
+            advice = f"To match {key} by a column, name it in dataset.index."
+            warnings.append(Notice.made("Row order", finding, advice=advice, about=[key]))
         rows, place = np.arange(len(added)), "data row"
         features.index = pd.Index(rows + 1)
     else:
@@ -63,8 +68,10 @@ def join_labels(
             )
         if (rows < 0).any():
             lacking = ids[rows < 0]
+            finding = f"the file of labels has no row for {count(len(lacking), 'sample')}: "
+            advice = f"Check {key}."
             warnings.append(
-                f"{key} has no row for {count(len(lacking), 'sample')}: {listing(lacking)}."
+                Notice.made("No labels", finding + listing(lacking), advice=advice, about=[key])
             )
         unused = label_ids[~label_ids.isin(ids)].tolist()
         features.index = ids

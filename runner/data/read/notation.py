@@ -9,6 +9,7 @@ import pandas as pd
 
 from ...core.errors import UserError
 from ...core.names import Name, find_names, listing
+from ...core.notices import Notice
 from ..columns.number_formats import NumberFormat, looks_numeric
 from ..columns.spelling import MISSING_MARKERS, spell, tidy
 from ..roles import as_list
@@ -55,7 +56,7 @@ def detect_decimal(body: Sequence[TextRow], place: str) -> str:
     return "."
 
 
-def doubts_about_points(body: Sequence[TextRow], place: str) -> list[str]:
+def doubts_about_points(body: Sequence[TextRow], place: str) -> list[Notice]:
     """A warning if every point in the first rows could as well mark thousands."""
     pointed = [
         (line, cell)
@@ -67,8 +68,13 @@ def doubts_about_points(body: Sequence[TextRow], place: str) -> list[str]:
         return []
     line, cell = pointed[0]
     return [
-        f"{place} {line}: the point in '{cell}' was read as a decimal point. If it marks "
-        "thousands, set dataset.thousands=point; dataset.decimal=point silences this."
+        Notice.made(
+            "Points in numbers",
+            f"at {place} {line}, the point in '{cell}' was read as a decimal point",
+            advice="If it marks thousands, set dataset.thousands=point; dataset.decimal=point "
+            "silences this.",
+            about=[place],
+        )
     ]
 
 

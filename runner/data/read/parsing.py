@@ -15,6 +15,7 @@ import pandas as pd
 
 from ...core.errors import UserError
 from ...core.names import Name, count
+from ...core.notices import Notice
 from ..columns.headings import numbered
 from ..columns.number_formats import looks_numeric
 from ..columns.spelling import quoted, spell
@@ -207,22 +208,30 @@ def _layout_notes(layout: Layout, file: str, unit: str) -> list[str]:
     return []
 
 
-def _row_label_warning(layout: Layout, place: str) -> list[str]:
+def _row_label_warning(layout: Layout, place: str) -> list[Notice]:
     if layout.header and len(layout.names) > len(layout.header.cells):
         return [
-            f"{place} {layout.header.line} has one name fewer than the rows have fields, so the "
-            "first field was taken as a row label, as R writes it. If another name is missing, "
-            "add it."
+            Notice.made(
+                "Row labels",
+                f"{place} {layout.header.line} has one name fewer than the rows have fields",
+                so="the first field was taken as a row label, as R writes it",
+                advice="If another name is missing, add it.",
+                about=[place],
+            )
         ]
     return []
 
 
-def _units_warning(layout: Layout, place: str) -> list[str]:
+def _units_warning(layout: Layout, place: str) -> list[Notice]:
     if layout.units is None:
         return []
     return [
-        f"{place} {layout.units.line} was skipped as a row of units: {_excerpt(layout.units)}. "
-        f"If it holds the names, set dataset.header={layout.units.line}."
+        Notice.made(
+            "Row of units",
+            f"{place} {layout.units.line} was skipped as a row of units: {_excerpt(layout.units)}",
+            advice=f"If it holds the names, set dataset.header={layout.units.line}.",
+            about=[place],
+        )
     ]
 
 

@@ -6,6 +6,7 @@ import pandas as pd
 
 from ...core.errors import UserError
 from ...core.names import count, find_names, listing
+from ...core.notices import Notice
 from ...core.table import Table
 from ..columns.headings import ROW_LABELS, distinctly_named
 from ..roles import Roles, as_list
@@ -77,7 +78,9 @@ def _with_index_name(table: RawTable, roles: Roles) -> RawTable:
     return table
 
 
-def _unmatched(samples: list[str], key: str) -> list[str]:
+def _unmatched(samples: list[str], key: str) -> list[Notice]:
     if not samples:
         return []
-    return [f"{key} has {count(len(samples), 'sample')} without features: {listing(samples)}."]
+    finding = f"the file of labels has {count(len(samples), 'sample')} without features: "
+    advice = f"Check {key}."
+    return [Notice.made("Unmatched labels", finding + listing(samples), advice=advice, about=[key])]

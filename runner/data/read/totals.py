@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.names import listing
+from ...core.notices import Notice
 from ..columns.number_formats import NumberFormat
 from ..columns.spelling import quoted, spell
 from ..source import RawTable
@@ -35,19 +36,22 @@ def without_totals(table: RawTable) -> RawTable:
     ]
     kept = frame.drop(index=lines) if lines else frame
     warnings = [
-        f"{source.place} {line} was skipped: it sums up the rows above it." for line in lines
+        Notice.made(
+            "Row of totals", f"{place} was skipped: it sums up the rows above it.", about=[place]
+        )
+        for place in (f"{source.place} {line}" for line in lines)
     ]
     return RawTable(kept, source).saying(warnings=warnings + _subtotals(kept, source.place))
 
 
-def _subtotals(frame: pd.DataFrame, place: str) -> list[str]:
+def _subtotals(frame: pd.DataFrame, place: str) -> list[Notice]:
     for _, column in frame.iloc[:, :_LABEL_COLUMNS].items():
         texts = column.dropna().unique() if column.dtype.kind == "O" else ()
         if labels := [text for text in texts if _SUBTOTAL.fullmatch(text.strip())]:
-            return [
-                f"{place} {listing(column.index[column.isin(labels)])}: kept as data, though "
-                f"labelled {quoted(labels[0])}. Leave out rows of totals with dataset.skip_lines."
-            ]
+            lines = listing(column.index[column.isin(labels)])
+            finding = f"{place} {lines}: kept as data, though labelled {quoted(labels[0])}"
+            advice = "Leave out rows of totals with dataset.skip_lines."
+            return [Notice.made("Possible totals", finding, advice=advice, about=[place])]
     return []
 
 

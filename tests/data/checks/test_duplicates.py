@@ -2,5 +2,5 @@ import pandas as pd
 
 
 def test_many_duplicates_are_flagged_unless_chance_explains_them(noise, build):
-    assert "10 of 70 rows repeat" in build(pd.concat([noise, noise[:10]])).warnings[0]
+    assert "10 of 70 rows match" in build(pd.concat([noise, noise[:10]])).warnings[0]
     assert build(noise > 0).warnings == ()

@@ -17,7 +17,7 @@ def table(cells):
     "form",
     [
         *("%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y 00:00", "%d%b%Y", "%B %d, %Y"),
-        *("%Y年%m月%d日", "%Y-%m-%dT01:00:00+01:00", "%m/%d/%Y 12:00 am"),
+        *("%Y年%m月%d日", "%Y-%m-%dT00:00:00+01:00", "%m/%d/%Y 12:00 am"),
     ],
 )
 def test_a_kept_date_is_seconds_since_1970(form, read):
@@ -55,7 +55,7 @@ def test_times_of_day_stay_out(read):
 
 
 def test_a_frames_dates_may_have_any_dtype():
-    zoned = DAYS.tz_localize("UTC").tz_convert("Asia/Tokyo")
+    zoned = DAYS.tz_localize("Asia/Tokyo")
     frame = pd.DataFrame({"a": DAYS, "b": zoned, "c": DAYS.to_period("D"), "d": DAYS.date})
     features = features_from(frame, keep_dates=True)
     assert (features.values.T.tolist(), features.dates) == ([SECONDS] * 4, {*"abcd"})

@@ -32,7 +32,7 @@ def published(shared, load):
         ("surgical.csv", "y", 54, 8, 0, None),
         ("titanic.csv", "Survived", 891, 8, 2, "'PassengerId' only counts the rows"),
         ("warpbreaks.csv", "breaks", 54, 2, 2, None),
-        ("winequality-red.csv", "quality", 1599, 11, 0, "240 of 1,599 rows repeat"),
+        ("winequality-red.csv", "quality", 1599, 11, 0, "240 of 1,599 rows match"),
     ],
 )
 def test_path_and_target_are_enough(name, target, rows, features, categorical, warning, published):
