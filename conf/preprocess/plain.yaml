@@ -2,6 +2,7 @@
 name: plain
 rare_levels: 0        # levels with fewer training rows are pooled, with unseen ones
 many_levels: null     # a category with more levels is target-encoded
+impute: median        # model: a missing number is predicted from the other features
 missing_flags: false  # a number with gaps gets an indicator
 skew: none            # power: skewed numbers get Yeo-Johnson's transform, except for trees
 clip: false           # new numbers, and predictions whose log is undone, stay in the training range

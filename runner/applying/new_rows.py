@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -11,13 +11,16 @@ import pandas as pd
 from ..core.dataset import RowNames
 from ..core.errors import UserError
 from ..core.names import Name, find_names, listing, suggest
-from ..core.notices import replay
+from ..core.notices import replay, warn
 from ..data.columns.dates import DateReader, as_datetimes
 from ..data.columns.headings import distinctly_named, match_columns, row_labels
 from ..data.columns.matrix import fill_matrix
 from ..data.columns.numbers import is_numeric_dtype, to_numbers
+from ..data.columns.spelling import spell
 from ..data.columns.usable_rows import name_rows
-from ..data.source import RawTable
+from ..data.source import Column, RawTable
+from ..design.export import MISSING_LEVEL, level_behind_gaps
+from ..design.spellings import as_pandas_reads
 
 
 @dataclass(frozen=True)
@@ -25,8 +28,13 @@ class RequiredColumns:
     """The raw columns that a model takes. Those of no other kind are numbers."""
 
     names: Sequence[str]
-    categories: Collection[str] = ()
+    # Each category's levels in training.
+    categories: Mapping[str, Sequence[str]] = field(default_factory=dict)
     dates: Collection[str] = ()
+    # Those of `names` that only help to predict gaps, and may be absent.
+    helpers: Collection[str] = ()
+    # Models before 1.2.0 were fitted on times in UTC.
+    local_times: bool = True
 
     @property
     def numbers(self) -> list[str]:
@@ -44,7 +52,8 @@ def model_columns(
     names = table.names
     found, absent = match_columns(needs.names, names)
     used = set(found.values())
-    if absent:
+    lacking = [name for name in absent if name in needs.helpers]
+    if absent := [name for name in absent if name not in needs.helpers]:
         others = [name for name in names if name not in used]
         hint = suggest(absent[0], others) if others else ""
         raise UserError(f"{what} has no column {listing(map(repr, absent))}. {hint}".strip())
@@ -53,18 +62,31 @@ def model_columns(
             twice = f"{what} has more than one column '{old}'."
             if not table.source.place:
                 raise UserError(f"{twice} Rename one.")
-            replay([f"{twice} The first was used."])
+            warn("Repeated names", twice.rstrip("."), so="the first was used", about=[old])
     replay(table.source.warnings)
 
     labels = ([] if index is None else find_names(index, names)) or row_labels(table)
     rows = name_rows(table, next(iter(labels), None), np.arange(len(table.frame)))
     table = table.renaming({old: new for new, old in found.items()})
+    table = RawTable(table.frame.assign(**dict.fromkeys(lacking, np.nan)), table.source)
     dtypes = dict(zip(table.names, table.frame.dtypes.tolist(), strict=True))
     numbers = needs.numbers
     ready = {n: to_numbers(table.column(n)) for n in numbers if not is_numeric_dtype(dtypes[n])}
     parts = [pd.DataFrame(fill_matrix(table, rows.numbers, numbers, ready), columns=numbers)]
-    for name in needs.categories:
-        parts.append(pd.Series(table.column(name).coded.texts(), dtype=object, name=name))
+    for name, levels in needs.categories.items():
+        parts.append(_levels(table.column(name), levels))
+    seconds = dates.local_seconds if needs.local_times else dates.seconds
     for name in needs.dates:
-        parts.append(as_datetimes(dates.seconds(table.column(name))).rename(name))
+        parts.append(as_datetimes(seconds(table.column(name))).rename(name))
     return pd.concat(parts, axis=1)[list(needs.names)], rows
+
+
+def _levels(column: Column, levels: Sequence[str]) -> pd.Series:
+    """The cells as training spelled them, though pandas may have read TRUE or 0.50 as values."""
+    cells = pd.Series(column.coded.texts(), dtype=object, name=column.name)
+    if pd.api.types.infer_dtype(column.cells) != "string":
+        others = {spell(value): level for value, level in as_pandas_reads(levels).items()}
+        cells = cells.where(cells.isin(levels) | ~cells.isin(others), cells.map(others))
+    hidden = level_behind_gaps(levels)
+    is_gap = hidden is None or bool(column.source.place) or hidden in column.coded.levels
+    return cells.where(cells.notna(), MISSING_LEVEL if is_gap else hidden)

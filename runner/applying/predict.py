@@ -20,7 +20,7 @@ from ..core.notices import warn
 from ..core.survival import risk_column
 from ..data.columns.dates import DateReader
 from ..data.columns.exposure import checked_exposure
-from ..data.columns.transformer_input import as_frame
+from ..data.frames import as_frame
 from ..data.read.files import read_file
 from ..data.read.notation import clean_cells
 from ..data.read.settings import Reading
@@ -53,7 +53,7 @@ def predict_file(
 ) -> pd.DataFrame:
     """`overrides` holds `dataset` keys without that prefix."""
     given = checked_keys(overrides, "featsweep predict", index=Name | None, day_first=bool | None)
-    model = _load(folder, result)
+    model = load_model(folder, result)
     needs, stored = _needs(model, result), result.config.get("dataset", {})
     index = given.pop("index", _column_for("index", result))
     dates = _date_reader(result, given.pop("day_first", None))
@@ -70,15 +70,16 @@ def predict_file(
     if needs.names and all(re.fullmatch(r"column_\d+", name) for name in needs.names):
         warn(
             "Matched by position",
-            "the training file had no header, so this one must have its "
-            "columns in the same places, with any column standing in for the target.",
+            "the training file had no header",
+            so="this one must have its columns in the same places, with any column standing in "
+            "for the target",
         )
     return _predict(model, result, frame, rows)
 
 
 def predict_frame(folder: Path, result: RunResult, frame: pd.DataFrame) -> pd.DataFrame:
     """The answer has the index of `frame`. An array's columns are called x0, x1, ..."""
-    model = _load(folder, result)
+    model = load_model(folder, result)
     frame = as_frame(frame)
     if lowercase := result.config.get("dataset", {}).get("lowercase"):
         clean_cells(frame, Reading(lowercase=lowercase, keep_default_na=False))
@@ -97,7 +98,11 @@ def _needs(model: Any, result: RunResult) -> RequiredColumns:
     names = [*getattr(model, "feature_names_in_", ())] if result.selected else []
     exposure = _column_for("exposure", result)
     return RequiredColumns(
-        [*names, *filter(None, [exposure])], model.levels, getattr(model, "dates", ())
+        [*names, *filter(None, [exposure])],
+        model.levels,
+        getattr(model, "dates", ()),
+        getattr(model, "helpers", ()),
+        local_times=hasattr(model, "helpers"),
     )
 
 
@@ -113,7 +118,7 @@ def _column_for(role: str, result: RunResult) -> str | None:
     return next((name for name, why in left_out.items() if why == f"dataset.{role}"), None)
 
 
-def _load(folder: Path, result: RunResult) -> Any:
+def load_model(folder: Path, result: RunResult) -> Any:
     import joblib
 
     require_run_folder(folder)
@@ -141,8 +146,9 @@ def _load(folder: Path, result: RunResult) -> Any:
     if changes:
         warn(
             "Other versions",
-            f"{changes}. Predictions may differ. To be sure of them, install the "
-            "run's versions or repeat the run.",
+            changes,
+            so="predictions may differ",
+            advice="To be sure of them, install the run's versions or repeat the run.",
         )
     return model
 

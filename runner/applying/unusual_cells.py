@@ -22,10 +22,25 @@ def check_cells(model: Any, frame: pd.DataFrame, rows: RowNames) -> None:
         require_above(
             0, frame[name].to_numpy(), f"'{name}'", rows.place, "Correct it, or empty it."
         )
-    gaps = frame.drop(columns=list(model.levels)).isna().sum()
-    if gaps.any() and not getattr(model, "keeps_gaps", False):
-        missing = count(gaps.sum(), "missing number")
-        warn("Imputed", f"the training median stands in for {missing}, in {_where(gaps)}.")
+    helpers = list(getattr(model, "helpers", ()))
+    gaps = frame.drop(columns=[*model.levels, *helpers]).isna().sum()
+    by_model = gaps.index.isin(getattr(model, "predicted_gaps", ()))
+    for own, what in (
+        (gaps[~by_model], "the training median"),
+        (gaps[by_model], "a prediction from the other features"),
+    ):
+        if own.any() and not getattr(model, "keeps_gaps", False):
+            missing = count(own.sum(), "missing number")
+            finding = f"{what} stands in for {missing}, in {_where(own)}."
+            warn("Imputed", finding, about=own.index[own > 0])
+    blank = frame[helpers].isna() | (frame[helpers] == MISSING_LEVEL)
+    if gaps[by_model].any() and (absent := blank.columns[blank.all()].tolist()):
+        warn(
+            "Fewer clues",
+            f"these rows have no {listing(absent)}",
+            so="their gaps are predicted less well than the run's scores assume",
+            advice="Add those columns if you have them.",
+        )
     outside = {
         name: ((values < low) | (values > high)).sum()
         for name, (low, high) in getattr(model, "ranges", {}).items()
@@ -38,11 +53,8 @@ def check_cells(model: Any, frame: pd.DataFrame, rows: RowNames) -> None:
         f"{name} {'missing' if level == MISSING_LEVEL else quoted(level)} "
         f"({count(times, 'row')}, as {taken_as.get(name, Coding.unseen)})"
         for name, known in model.levels.items()
-        for level, times in frame[name]
-        .fillna(MISSING_LEVEL)
-        .value_counts()
-        .drop(known, errors="ignore")
-        .items()
+        if name not in helpers
+        for level, times in frame[name].value_counts().drop(known, errors="ignore").items()
     ]
     if unseen:
         warn("Unseen levels", f"these were not in the training rows: {listing(unseen)}.")

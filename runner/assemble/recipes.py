@@ -13,10 +13,12 @@ from ..core.candidates import Candidates, Piece
 from ..core.dataset import Features, Sample
 from ..core.errors import UserError
 from ..core.names import Name, find_names, match_name
+from ..core.notices import Notice
 from ..core.targets import Numbers
 from ..data.roles import Names, as_list
+from ..design.imputation import MOST_COLUMNS, indicator_steps
 from ..design.numbers import require_above
-from ..design.recipe import ColumnRules, Recipe, TargetRule
+from ..design.recipe import ColumnNeeds, ColumnRules, Recipe, TargetRule
 from ..families.family import Family
 from ..models.class_paths import import_named, instantiate
 
@@ -25,6 +27,7 @@ Place = Callable[[int], str]
 
 _MOST_FEATURES_FOR_ALL_PAIRS = 500
 _MANY_LEVELS = 200
+_LINEAR = ColumnNeeds()
 
 
 class Custom(BaseModel):
@@ -61,8 +64,10 @@ def build_recipe(settings: Any, sample: Sample, family: Family | None, seed: int
         splines = _named(settings.splines, features, "preprocess.splines")
         if both := [name for name in splines if name in custom]:
             raise UserError(f"'{both[0]}' is in preprocess.splines and in custom. Choose one.")
+    if settings.impute == "model":
+        _check_width_for_imputing(features)
     rules: dict[str, Any] = {
-        each.name: getattr(settings, each.name, each.default) for each in fields(ColumnRules)
+        each.name: getattr(settings, each.name) for each in fields(ColumnRules)
     }
     rules["target"] = _target_rule(settings.target, sample, family)
     return Recipe(
@@ -91,15 +96,36 @@ def check_logarithms(recipe: Recipe, sample: Sample, place: Place, *, fitted: bo
         require_above(bound, sample.target.values, key, place, f"Use preprocess.target={cure}.")
 
 
-def warnings_of_many_levels(recipe: Recipe, features: Features) -> list[str]:
+def warnings_of_many_levels(
+    recipe: Recipe, features: Features, needs: ColumnNeeds = _LINEAR
+) -> list[Notice]:
+    """Of the categories whose levels each become a column for an estimator with these needs."""
     most = recipe.many_levels or np.inf
+    native = (recipe.native and needs.native) * (
+        1e9 if needs.most_levels is None else needs.most_levels
+    )
     return [
-        f"Many levels: '{name}' has {len(levels):,}, and each becomes a column. That is slow and "
-        "overfits. Use preprocess=auto or preprocess.many_levels=30, or leave it out with "
-        "dataset.drop."
+        Notice.made(
+            "Many levels",
+            f"'{name}' has {len(levels):,}, and each becomes a column",
+            so="fits are slow and tend to overfit",
+            advice="Use preprocess=auto or preprocess.many_levels=30, or leave it out with "
+            "dataset.drop.",
+            about=[name],
+        )
         for name, levels in features.levels.items()
-        if _MANY_LEVELS <= len(levels) <= most and name not in recipe.custom
+        if max(_MANY_LEVELS, native + 1) <= len(levels) <= most and name not in recipe.custom
     ]
+
+
+def _check_width_for_imputing(features: Features) -> None:
+    indicators = sum(width for _, width in indicator_steps(features).values())
+    if (width := len(features.names) - len(features.levels) + indicators) > MOST_COLUMNS:
+        raise UserError(
+            f"preprocess.impute=model is for up to {MOST_COLUMNS} columns, counting each level of "
+            f"a category, and there are {width:,}. Leave some out with dataset.drop, or use "
+            "preprocess.impute=median."
+        )
 
 
 def _named(wanted: Names, features: Features, key: str, *, categories: bool = False) -> list[str]:

@@ -89,7 +89,7 @@ class Slots:
         return against(self.commonest, self._order, readable=against(first, range(len(self.names))))
 
     def _level(self, sheet: Sheet, name: str, derived: str | None) -> str:
-        gap, cell = self._labels[-1], derived or sheet.call("text", quoted(name))
+        gap, cell = self._labels[-1], derived or sheet.level(name, self._labels[:-1])
         own = [each for each in self.names[: len(self.names) - self.has_pool] if each != gap]
         level = f"{cell} if {cell} in [{', '.join(map(text, own))}] else "
         if gap in self.names:

@@ -8,8 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
-from operator import methodcaller
+from functools import partial, reduce
+from itertools import repeat
+from operator import call, methodcaller
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,8 @@ import numpy as np
 from ..core.arrays import Floats
 from .formulas import Formula
 
-Steps = tuple[Callable[[Any], Any], ...]
+Step = Callable[[Any], Any]
+Steps = tuple[Step, ...]
 
 # After a step that gives each cell of a column several values.
 SPREAD = methodcaller("squeeze", 1)
@@ -28,6 +30,22 @@ def apply(steps: Steps, column: Floats) -> Floats:
     for step in steps:
         column = step(column)
     return column
+
+
+def chained(*steps: Step) -> Step:
+    """One step that applies these in turn. On one row, a Pipeline would be many times slower."""
+    from pandas.core.common import pipe
+
+    return partial(reduce, pipe, steps)
+
+
+def side_by_side(*steps: Step, join: Step = np.hstack) -> Step:
+    """One step that gives its input to each of these, and their answers in a list to `join`."""
+    return chained(repeat, partial(map, call, steps), list, join)
+
+
+def taking(columns: Sequence[int]) -> Step:
+    return methodcaller("take", np.array(columns, dtype=np.intp), axis=1)
 
 
 def filling(value: float | Floats) -> Callable[[Floats], Floats]:
@@ -50,6 +68,8 @@ class CodedColumns:
     baseline: str = ""
     # What `steps` does, as arithmetic. None if that is not known.
     formula: Formula | None = None
+    # Whether it needs the cells before any model has filled their gaps.
+    marks_gaps: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +88,8 @@ class Coding:
     relearn: Callable[[np.ndarray], Coding] | None = None
     # What a level that training never saw is taken as.
     unseen: str = "the commonest level"
+    # For a spline, its knots.
+    knots: tuple[float, ...] = ()
     # What was done, in words: the kind, then the details.
     done: tuple[tuple[str, str], ...] = ()
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, product
 from typing import Any
@@ -20,6 +20,7 @@ from ..core.dataset import Features, Sample
 from ..core.errors import UserError
 from .blocks import Blocks
 from .coding import CodedColumns, Coding, apply, filling
+from .imputation import GapFiller
 from .learning import learn_codings
 from .numbers import awkward_units, clipping, medians, number_coding
 from .recipe import ColumnNeeds, Recipe
@@ -57,6 +58,8 @@ class Design:
         self.rows = self.scale.applied_to(sample.without_features())
         self.codings = learn_codings(sample.features, self.rows, recipe, needs, seed)
         self.keeps_gaps = recipe.native and needs.native
+        by_model = recipe.impute == "model" and not self.keeps_gaps
+        self._filler = GapFiller(sample.features, recipe.log) if by_model else None
         self._readable = False
         self._views: dict[ColumnNeeds, Design] = {}
 
@@ -76,6 +79,12 @@ class Design:
         twin._readable = True
         return twin
 
+    def with_values(self, features: Features) -> Design:
+        """The same codings and rows, with other values in the cells."""
+        twin = self._twin(self.names)
+        twin.sample = replace(self.sample, features=features)
+        return twin
+
     def suited_to(self, needs: ColumnNeeds) -> Design:
         """The same features, as an estimator with these needs takes them."""
         if needs == self._needs:
@@ -83,8 +92,10 @@ class Design:
         if needs not in self._views:
             recipe, own = self.recipe, self._sources(self.sample.features)
             if recipe.skew == "power" or recipe.native or own.dates or self.has_awkward_units:
-                sample = self.sample.take_columns(_positions(self.sample.features, own.names))
-                self._views[needs] = Design(sample, recipe, self.seed, self.names, needs)
+                kept = self.inputs if self.filler else own.names
+                sample = self.sample.take_columns(_positions(self.sample.features, kept))
+                view = self._views[needs] = Design(sample, recipe, self.seed, self.names, needs)
+                view._filler = view._filler and self.filler
         return self._views.get(needs, self)
 
     @cached_property
@@ -106,6 +117,27 @@ class Design:
     def sources(self) -> list[str]:
         """The table's columns that the matrix is made from."""
         return self.candidates.sources(self.names)
+
+    @cached_property
+    def filler(self) -> GapFiller | None:
+        """The model that fills gaps, if the training rows have any in these candidates."""
+        return self._filler if self._filler and {*self._filler.gappy} & {*self.sources} else None
+
+    @property
+    def inputs(self) -> list[str]:
+        """The columns that new rows are read from."""
+        return list(self.filler.training.names) if self.filler else self.sources
+
+    @property
+    def helpers(self) -> list[str]:
+        """The inputs that serve only to predict gaps."""
+        own = set(self.sources)
+        return [name for name in self.inputs if name not in own]
+
+    @property
+    def filled(self) -> Features:
+        """The training rows' features, with the gaps that a model fills filled."""
+        return self.filler.filled if self.filler else self.sample.features
 
     @cached_property
     def pieces(self) -> list[Piece]:
@@ -195,7 +227,7 @@ class Design:
         for at in self._coded if relearned else ():
             piece, span = self.pieces[at], self.spans.of(at)
             if relearned.keys() & piece:
-                own, known = self._twin((), self.codings | relearned), self.sample.features
+                own, known = self._twin((), self.codings | relearned), self.filled
                 features = known.take_columns(_positions(known, piece))
                 fold.training[:, span] = own._block(piece, features.take_rows(training), True)
                 # Without folds, rows are scored on their own fit, and must not see their target.
@@ -208,7 +240,7 @@ class Design:
 
         A bundle of several features gives the first principal component of its encoded columns.
         """
-        features, (piece, *more) = self.sample.features, self.candidates[name].pieces
+        features, (piece, *more) = self.filled, self.candidates[name].pieces
         if more:
             return _first_component(self._twin((name,)).matrix), ()
         if len(piece) == 1 and (coding := self.codings.get(piece[0])):
@@ -230,8 +262,9 @@ class Design:
         sources = dict.fromkeys(chain.from_iterable(self.pieces[at] for at in self._coded))
         return [name for name in sources if name in self.codings and self.codings[name].relearn]
 
-    def _encode(self, features: Features, *, training: bool) -> Floats:
-        self._check_size(len(features.values))
+    def _encode(self, raw: Features, *, training: bool) -> Floats:
+        self._check_size(len(raw.values))
+        features = self.filled if training else self.filler.fill(raw) if self.filler else raw
         if not self._coded:
             return self._numbers(features, tuple(self.sources), training)
         matrix = np.empty((len(features.values), self.spans.starts[-1]))
@@ -240,7 +273,9 @@ class Design:
         matrix[:, self.spans.starts[plain]] = self._numbers(features, names, training)
         for at in self._coded:
             span = self.spans.of(at)
-            matrix[:, span.start : span.stop] = self._block(self.pieces[at], features, training)
+            matrix[:, span.start : span.stop] = self._block(
+                self.pieces[at], features, training, raw
+            )
         return matrix
 
     def _check_size(self, n_rows: int) -> None:
@@ -273,18 +308,22 @@ class Design:
         return values
 
     def _block(
-        self, piece: Piece, features: Features, training: bool, flagged: bool = True
+        self, piece: Piece, features: Features, training: bool, raw: Features | None = None
     ) -> Floats:
+        """With the `raw` features, as they were before a model filled any gaps, it has its flag."""
         if len(piece) > 1:
-            left, right = (self._block((part,), features, training, False) for part in piece)
+            left, right = (self._block((part,), features, training) for part in piece)
             return (left[:, :, None] * right[:, None, :]).reshape(len(left), -1)
         (name,) = piece
         if name not in self.codings:
             return self._numbers(features, (name,), training)
         if training and (own := self.codings[name].in_training) is not None:
             return own
-        column, parts = features.column(name), self.parts(name, flagged=flagged)
-        return np.hstack([apply(part.steps, column) for part in parts], dtype=float)
+        columns = [
+            apply(part.steps, (raw if raw and part.marks_gaps else features).column(name))
+            for part in self.parts(name, flagged=raw is not None)
+        ]
+        return np.hstack(columns, dtype=float)
 
     def _sources(self, features: Features) -> Features:
         return features.take_columns(sorted(_positions(features, self.sources)))

@@ -2,116 +2,165 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import groupby, product
-from operator import methodcaller
+from operator import itemgetter, methodcaller
 from typing import Any
 
 import numpy as np
 
 from ..core.candidates import Piece
+from ..core.dataset import Features
 from .categories import codes_of
-from .coding import Steps, filling
+from .coding import Step, Steps, chained, filling, side_by_side, taking
 from .design import Design
 from .numbers import clipping, medians
+from .spellings import as_pandas_reads, taken_for_gaps, with_decimals
 
 # How the pipeline spells a missing category. No real level is empty.
 MISSING_LEVEL = ""
+# A lookup table has a row for each level, then one for any other, and one for a gap.
+_UNSEEN = -2
+_ZONE = r"(\d:\d\d(?:\.\d+)?) ?(?:Z|UTC|[-+]\d\d:?\d\d)$"
 
-_Branch = tuple[Any, list[str]]
 
+def as_transformer(design: Design, names: Sequence[str], *, as_frame: bool) -> Any:
+    """It takes a DataFrame, finds its columns by name, and gives what `design.encode` gives.
 
-def as_transformer(design: Design) -> Any:
-    """It takes a DataFrame, finds its columns by name, and gives what `design.encode` gives."""
+    `names` are those of its output, which is a DataFrame if `as_frame`.
+    """
     import pandas as pd
+    from sklearn.preprocessing import FunctionTransformer
 
-    features, row = design.sample.features, {}
-    for name in design.sources:
-        typical = pd.Timestamp(0) if name in features.dates else 1.0
-        row[name] = [features.levels[name][0] if name in features.levels else typical]
-    # Every step has been learned, so any row will do to fit on.
-    with np.errstate(all="ignore"):
-        return _side_by_side(list(_branches(design))).fit(pd.DataFrame(row))
+    inputs = design.inputs
+    steps = [_reader(design)]
+    # Where a feature's values are, as read and once any model has filled its gaps.
+    raw = filled = {name: at for at, name in enumerate(inputs)}
+    if filler := design.filler:
+        steps.append(side_by_side(np.asarray, filler.step))
+        filled = raw | {name: at for at, name in enumerate(filler.gappy, len(inputs))}
+    steps.append(
+        side_by_side(*_branches(design, raw, filled), join=partial(np.hstack, dtype=float))
+    )
+    if as_frame:
+        labelled = partial(pd.DataFrame, columns=pd.Index(names, dtype=object))
+        steps.append(labelled)
+    transformer = FunctionTransformer(chained(*steps)).fit(pd.DataFrame(columns=inputs))
+    # It ignores the input's names, which scikit-learn may pass as a default for `get`.
+    transformer.get_feature_names_out = partial({0: np.array(names, dtype=object)}.get, 0)
+    return transformer
 
 
 def seen_levels(design: Design) -> dict[str, list[str]]:
     """Each category's levels in training, the commonest first."""
     features, found = design.sample.features, {}
-    for name in design.sources:
+    for name in design.inputs:
         if name in features.levels:
             labels = [MISSING_LEVEL, *features.levels[name]]
-            codes = codes_of(features.values[:, features.position_of[name]], len(labels) - 1)
+            codes = codes_of(features.column(name), len(labels) - 1)
             sizes = np.roll(np.bincount(codes, minlength=len(labels)), 1)
             order = dict.fromkeys([sizes.argmax(), *np.flatnonzero(sizes)])
             found[name] = [labels[code] for code in order]
     return found
 
 
-def in_turn(steps: Steps, *first: Any) -> Any:
-    from sklearn.pipeline import make_pipeline
+def level_behind_gaps(seen: Sequence[str]) -> str | None:
+    """Where training had no gaps, the level that pandas would turn into them, as it does "None"."""
+    hidden = taken_for_gaps(seen)
+    return hidden[0] if len(hidden) == 1 and hidden[0] != MISSING_LEVEL else None
+
+
+def in_turn(steps: Steps) -> Any:
+    """A scikit-learn transformer that applies these steps."""
     from sklearn.preprocessing import FunctionTransformer
 
-    return make_pipeline(*first, *map(FunctionTransformer, steps))
+    return FunctionTransformer(chained(*steps))
 
 
-def _branches(design: Design) -> Iterator[_Branch]:
+def _branches(design: Design, raw: Mapping[str, int], filled: Mapping[str, int]) -> Iterator[Step]:
     features = design.sample.features
+
+    def own(name: str, *, flagged: bool) -> Iterator[Step]:
+        for part in design.parts(name, flagged=flagged):
+            place = raw if part.marks_gaps else filled
+            yield chained(taking([place[name]]), *part.steps)
+
+    def multiplied(pair: Piece) -> Step:
+        both = side_by_side(*(step for name in pair for step in own(name, flagged=False)))
+        left, right = map(design.factor_width, pair)
+        factors = np.array([*product(range(left), range(left, left + right))], dtype=np.intp)
+        pairs = partial(np.take, indices=factors.reshape(-1, 2), axis=1)
+        return chained(both, pairs, partial(np.prod, axis=2, dtype=float))
+
     for coded, run in groupby(design.pieces, design.is_coded):
-        pieces = list(run)
-        names = [piece[0] for piece in pieces]
-        if not coded:
-            # Together, or a table of thousands of columns would take a transformer for each.
-            values = features.values[:, [features.position_of[name] for name in names]]
-            steps: Steps = () if design.keeps_gaps else (filling(medians(values)),)
-            steps += (clipping(values),) if design.recipe.clip else ()
-            yield in_turn(steps, _reader(design, names[0])), names
-        for piece in pieces if coded else ():
-            yield from [_product(design, piece)] if piece[1:] else _own(design, piece[0], True)
+        if coded:
+            for piece in run:
+                yield from [multiplied(piece)] if piece[1:] else own(piece[0], flagged=True)
+            continue
+        # Together, or a table of thousands of columns would take steps for each.
+        names = [name for (name,) in run]
+        values = features.values[:, [features.position_of[name] for name in names]]
+        steps: Steps = () if design.keeps_gaps else (filling(medians(values)),)
+        steps += (clipping(values),) if design.recipe.clip else ()
+        yield chained(taking([filled[name] for name in names]), *steps)
 
 
-def _own(design: Design, name: str, flagged: bool) -> list[_Branch]:
-    parts = design.parts(name, flagged=flagged)
-    as_floats = methodcaller("astype", float)
-    return [(in_turn((*each.steps, as_floats), _reader(design, name)), [name]) for each in parts]
+def _reader(design: Design) -> Step:
+    """From the user's frame to the numbers that `Features` holds, in the order of the inputs."""
+    from sklearn.utils import assert_all_finite
 
-
-def _product(design: Design, pair: Piece) -> _Branch:
-    both = _side_by_side([branch for part in pair for branch in _own(design, part, False)])
-    left, right = map(design.factor_width, pair)
-    factors = np.array([*product(range(left), range(left, left + right))], dtype=np.intp)
-    steps = partial(np.take, indices=factors.reshape(-1, 2), axis=1), partial(np.prod, axis=2)
-    return in_turn(steps, both), list(pair)
-
-
-def _side_by_side(branches: list[_Branch]) -> Any:
-    from sklearn.compose import ColumnTransformer
-
-    return ColumnTransformer([(str(at), *branch) for at, branch in enumerate(branches)])
-
-
-def _reader(design: Design, name: str) -> Any:
-    """From the user's cells to the numbers that `Features` holds."""
-    import pandas as pd
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import OrdinalEncoder
-    from sklearn.utils import check_array
-
-    features = design.sample.features
-    as_numbers = partial(check_array, dtype=float, ensure_all_finite="allow-nan")
-    if name in features.dates:
-        as_dates = methodcaller("apply", pd.to_datetime, utc=True, format="ISO8601")
-        since = methodcaller("sub", pd.Timestamp(0, unit="s", tz="UTC"))
-        return in_turn((as_dates, since, methodcaller("div", pd.Timedelta(seconds=1)), as_numbers))
-    if name not in features.levels:
-        return in_turn((as_numbers,))
-    spelling = (
-        methodcaller("astype", "string"),
-        # pandas reads the level 3 as 3 or 3.0, which would otherwise pass for an unseen level.
-        methodcaller("replace", r"^(-?(?:0|[1-9]\d*))\.0+$", r"\1", regex=True),
-        methodcaller("fillna", MISSING_LEVEL),
+    features, inputs, seen = design.sample.features, design.inputs, seen_levels(design)
+    numbers = [name for name in inputs if features.kind_of(name) == "number"]
+    others = [name for name in inputs if features.kind_of(name) != "number"]
+    columns = side_by_side(
+        chained(itemgetter(numbers), methodcaller("to_numpy", dtype=float, na_value=np.nan)),
+        *(
+            chained(
+                itemgetter(name),
+                *(_codes(features, name, seen[name]) if name in seen else _seconds()),
+            )
+            for name in others
+        ),
+        join=np.column_stack,
     )
-    # A lookup table has a row for each level, one for any other, and one for a gap.
-    known = [*features.levels[name], "\n", MISSING_LEVEL]
-    codes = OrdinalEncoder(categories=[known], handle_unknown="use_encoded_value", unknown_value=-2)
-    return make_pipeline(in_turn(spelling), codes)
+    place = {name: at for at, name in enumerate([*numbers, *others])}
+    finite = side_by_side(
+        partial(assert_all_finite, allow_nan=True), np.asarray, join=itemgetter(1)
+    )
+    steps: Steps = (columns, finite, taking([place[name] for name in inputs]))
+    if design.helpers:
+        # A column that only helps to predict gaps may be absent, unlike the model's own.
+        padded = methodcaller("reindex", columns=inputs)
+        steps = (side_by_side(itemgetter(design.sources), padded, join=itemgetter(1)), *steps)
+    return chained(*steps)
+
+
+def _codes(features: Features, name: str, seen: Sequence[str]) -> Steps:
+    levels = features.levels[name]
+    code_of: dict[object, float] = {level: float(at) for at, level in enumerate(levels)}
+    others = [*with_decimals(levels, range(1, 7)).items(), *as_pandas_reads(levels).items()]
+    code_of = {other: code_of[level] for other, level in others} | code_of
+    code_of[MISSING_LEVEL] = -1.0
+    return (
+        methodcaller("astype", object),
+        methodcaller("to_numpy", na_value=level_behind_gaps(seen) or MISSING_LEVEL),
+        partial(map, code_of.get),
+        list,
+        partial(np.array, dtype=float),
+        filling(_UNSEEN),
+    )
+
+
+def _seconds() -> Steps:
+    import pandas as pd
+
+    return (
+        methodcaller("astype", "string"),
+        # Each time stays as its own clock shows it.
+        methodcaller("replace", _ZONE, r"\1", regex=True),
+        partial(pd.to_datetime, format="ISO8601"),
+        methodcaller("sub", pd.Timestamp(0, unit="s")),
+        methodcaller("div", pd.Timedelta(seconds=1)),
+        methodcaller("to_numpy", dtype=float, na_value=np.nan),
+    )

@@ -9,17 +9,20 @@ import json
 import keyword
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
+
+from .spellings import other_texts
 
 # What the lines may call, with the meaning of those that a reader could doubt.
 FUNCTIONS = {
     **dict.fromkeys(("min", "max", "exp", "date"), ""),
     "log": "log is the natural logarithm.",
     "missing": "missing(x) is true for a gap. True counts as 1 and false as 0.",
-    "text": 'text(x) is a level as it is written, so that the number 2 is "2".',
-    "days": "days(a, b) is the time from a to b in days, with their fraction. Times are in UTC.",
+    "text": 'text(x) is a level as it is written, except that 2, 2.0 and 2.00 are all "2".',
+    "days": "days(a, b) is the time from a to b in days, with their fraction. Times are local.",
     "month": 'month(x) is text, from "Jan" to "Dec".',
     "weekday": 'weekday(x) is text, from "Mon" to "Sun".',
     "hour": 'hour(x) is text, from "0" to "23".',
@@ -37,7 +40,9 @@ class Unwritable(Exception):
 class Sheet:
     """The lines so far, each of which names a value."""
 
-    def __init__(self, columns: Iterable[str]) -> None:
+    def __init__(self, columns: Iterable[str], complete: Iterable[str] = ()) -> None:
+        """The lines take the columns in `complete` to have no gaps."""
+        self._complete = set(complete)
         self.lines: list[str] = []
         self.called: set[str] = set()
         self._taken = set(columns)
@@ -60,10 +65,20 @@ class Sheet:
         self.called.add(function)
         return f"{function}({', '.join(arguments)})"
 
+    def level(self, name: str, levels: Sequence[str]) -> str:
+        """A category's cell as text, spelled as one of `levels` however it was read."""
+        cell = self.call("text", quoted(name))
+        if not (others := other_texts(levels)):
+            return cell
+        pairs = ", ".join(f"{text(other)}: {text(level)}" for other, level in others.items())
+        return self.let(f"{name}_text", f"{{{pairs}}}.get({cell}, {cell})")
+
     def filled(self, name: str, value: str, bounds: Sequence[str] = ()) -> str:
         """A column with `value` for its gaps, held within any bounds."""
         own = quoted(name)
         known = f"min(max({own}, {bounds[0]}), {bounds[1]})" if bounds else own
+        if name in self._complete:
+            return self.let(f"{name}_value", known) if bounds else own
         return self.let(f"{name}_value", f"{value} if {self.call('missing', own)} else {known}")
 
 
@@ -72,7 +87,9 @@ Formula = Callable[[Sheet], list[str]]
 
 
 def quoted(name: str) -> str:
-    if name.isidentifier() and not keyword.iskeyword(name) and name not in FUNCTIONS:
+    # Python would take the micro sign for the Greek mu, and so mix up two columns.
+    plain = name.isidentifier() and unicodedata.is_normalized("NFKC", name)
+    if plain and not keyword.iskeyword(name) and name not in FUNCTIONS:
         return name
     return "`" + re.sub(r"([`\\])", r"\\\1", name).replace("\n", r"\n") + "`"
 

@@ -7,10 +7,10 @@ import numpy as np
 from ..core.arrays import Floats
 from ..core.dataset import Features, Sample
 from .categories import Slots, category_coding
-from .coding import Coding, filling
+from .coding import Coding
 from .custom import custom_category
 from .dates import date_coding
-from .numbers import awkward_units, medians, number_coding, powers
+from .numbers import awkward_units, number_coding, powers
 from .recipe import ColumnNeeds, Recipe
 from .target_means import target_coding
 
@@ -77,8 +77,5 @@ def _category(
 def _powers(values: Floats) -> Floats:
     size, found = max(_BATCH_CELLS // len(values), 1), [np.empty(0)]
     for start in range(0, values.shape[1], size):
-        batch = values[:, start : start + size]
-        if np.isnan(batch).any():
-            batch = filling(medians(batch))(batch)
-        found.append(powers(batch))
+        found.append(powers(values[:, start : start + size]))
     return np.concatenate(found)

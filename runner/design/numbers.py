@@ -21,6 +21,9 @@ _POWERS = np.arange(0, 2.01, 0.25)
 # Single precision, and the absolute tolerances of trees, fail beyond these.
 _LEAST_SPREAD, _MOST_OFFSET, _LARGEST = 1e-4, 1e4, 1e15
 _ROWS_FOR_UNITS = 256
+# Yeo-Johnson's transform is straight near 0, and bends from about 1. For a column that is never
+# negative, that unit is this share of its typical size, so that the power 0 is nearly a logarithm.
+_NEAR_ZERO = 0.1
 
 
 def require_above(
@@ -62,18 +65,27 @@ def skewness(values: Floats) -> Floats:
         )
 
 
+def bending_units(values: Floats) -> Floats:
+    """What each column is divided by before its transform, which then ignores the user's units."""
+    typical = medians(np.where(values == 0, np.nan, np.abs(values)))
+    return np.where(typical > 0, typical, 1) * np.where(extremes(values)[0] < 0, 1, _NEAR_ZERO)
+
+
 def powers(values: Floats) -> Floats:
     """Each column's Yeo-Johnson power, by maximum likelihood. It is 1 for those left alone."""
     from scipy.stats import yeojohnson_llf
 
-    found = np.ones(values.shape[1])
+    found, observed = np.ones(values.shape[1]), values
+    if np.isnan(values).any():
+        values = filling(medians(values))(values)
     low, high = extremes(values)
     # No transform changes a column of two values.
     varied = ((values > low) & (values < high)).any(axis=0)
     skewed = np.flatnonzero(varied & (np.abs(skewness(values)) > _SKEWED))
     if len(skewed):
+        scaled = values[:, skewed] / bending_units(observed[:, skewed])
         with np.errstate(all="ignore"):
-            fits = [yeojohnson_llf(power, values[:, skewed]) for power in _POWERS]
+            fits = [yeojohnson_llf(power, scaled) for power in _POWERS]
         found[skewed] = _POWERS[np.nan_to_num(fits, nan=-np.inf, posinf=-np.inf).argmax(axis=0)]
     return found
 
@@ -104,6 +116,9 @@ def number_coding(
 ) -> Coding:
     from scipy.stats import yeojohnson
 
+    if np.isnan(column).all() and name in recipe.log:
+        # These rows know nothing of it, so any constant that has a logarithm will do.
+        column = np.ones_like(column)
     steps: Steps = () if keep_gaps else (filling(medians(column).item()),)
     steps += (clipping(column),) if recipe.clip else ()
 
@@ -119,7 +134,9 @@ def number_coding(
     elif power != 1:
         # The number itself stays, or an effect that is a straight line would be bent.
         beside = (CodedColumns(steps, [name], formula=filled),)
-        steps, term = (*steps, partial(yeojohnson, lmbda=power)), f"yeo_johnson({name}, {power:g})"
+        unit = bending_units(column).item()
+        steps += partial(np.multiply, 1 / unit), partial(yeojohnson, lmbda=power)
+        term = f"yeo_johnson({name} / {unit:.6g}, {power:g})"
         done.append(("skew", f"joined by its Yeo-Johnson transform of power {power:g}"))
     elif units:
         steps += standardising(*units)
@@ -129,16 +146,24 @@ def number_coding(
         if name in recipe.log:
             return [sheet.call("log", value)]
         if power != 1:
+            value = sheet.let(f"{name}_scaled", f"{value} / {number(unit)}")
             return [sheet.let(f"{name}_yeo_johnson", _yeo_johnson(sheet, value, power))]
         return [value]
 
     part = CodedColumns(steps, [term], formula=None if keep_gaps or units else formula)
-    prepared = apply(steps, column)
+    prepared, knots = apply(steps, column), np.empty(0)
+    if name in recipe.splines and name not in recipe.custom:
+        knots = _knots(prepared[~np.isnan(column)], recipe.spline_df)
+        if len(knots) <= recipe.spline_df:
+            degrees = max(len(knots) - 1, 1)
+            done.append(
+                ("fewer_degrees", f"values for only {degrees} of {recipe.spline_df} spline degrees")
+            )
     if name in recipe.custom:
         more, terms, words = custom_columns(term, prepared, recipe.custom[name])
         part = CodedColumns((*steps, *more), terms)
         done.append(("custom", words))
-    elif name in recipe.splines and len(knots := _knots(prepared, recipe.spline_df)) > 2:
+    elif len(knots) > 2:
         terms = [f"spline({term})[{knot:.6g}]" for knot in knots]
         part = CodedColumns(
             (*steps, _natural_spline(knots), SPREAD),
@@ -152,7 +177,13 @@ def number_coding(
 
     flag = gap_flag(name, column) if recipe.missing_flags and not keep_gaps else None
     done += [("missing_flags", "gaps flagged")] if flag else []
-    return Coding((*beside, part), steps, flag=flag, done=tuple(done))
+    return Coding(
+        (*beside, part),
+        steps,
+        flag=flag,
+        knots=tuple(knots) if len(knots) > 2 else (),
+        done=tuple(done),
+    )
 
 
 def gap_flag(name: str, column: Floats) -> CodedColumns | None:
@@ -161,7 +192,10 @@ def gap_flag(name: str, column: Floats) -> CodedColumns | None:
         return None
     terms = [f"{name}[(missing)]"]
     return CodedColumns(
-        (np.isnan,), terms, formula=lambda sheet: [sheet.call("missing", quoted(name))]
+        (np.isnan,),
+        terms,
+        marks_gaps=True,
+        formula=lambda sheet: [sheet.call("missing", quoted(name))],
     )
 
 
@@ -173,9 +207,13 @@ def _yeo_johnson(sheet: Sheet, value: str, power: float) -> str:
 
 
 def _knots(values: Floats, df: int) -> Floats:
-    """Those of R's ns(x, df), less any that coincide or that too few distinct values leave idle."""
-    df = min(df, len(np.unique(values)) - 1)
-    return np.unique(np.quantile(values, np.linspace(0, 1, df + 1)))
+    """Those of R's ns(x, df). Where ties would join some, the quantiles of the distinct values."""
+    distinct = np.unique(values)
+    if len(distinct) < 3:
+        return distinct
+    shares = np.linspace(0, 1, min(df, len(distinct) - 1) + 1)
+    knots = np.quantile(values, shares)
+    return knots if np.diff(knots).all() else np.quantile(distinct, shares)
 
 
 def _natural_spline(knots: Floats) -> Callable[[Floats], Floats]:

@@ -20,6 +20,7 @@ class ColumnRules:
     name: str = "plain"
     rare_levels: Annotated[int, Field(ge=0)] = 0
     many_levels: Annotated[int, Field(ge=1)] | None = None
+    impute: Literal["median", "model"] = "median"
     missing_flags: bool = False
     skew: Literal["none", "power"] = "none"
     clip: bool = False
@@ -54,15 +55,15 @@ class Recipe(ColumnRules):
             return tuple(name for name in names if not self.candidates[name].requires)
         return names
 
-    @cached_property
-    def interactions(self) -> dict[str, tuple[str, ...]]:
-        return {each.name: each.sources for each in self.candidates.of_kind("interaction")}
-
     def sources(self, names: Sequence[str]) -> Sequence[str]:
         if not self.candidates:
             return names
         own = (self.candidates[name].requires or (name,) for name in names)
         return list(dict.fromkeys(part for each in own for part in each))
+
+    @cached_property
+    def interactions(self) -> dict[str, tuple[str, ...]]:
+        return {each.name: each.sources for each in self.candidates.of_kind("interaction")}
 
 
 @dataclass(frozen=True)

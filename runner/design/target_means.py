@@ -91,7 +91,7 @@ class _LevelMeans:
             f"    {text(level)}: {mean}," for level, mean in zip(self.levels, own, strict=True)
         ]
         start = f"{gap} if {sheet.call('missing', cell)} else {{"
-        end = f"}}.get({sheet.call('text', cell)}, {number(overall, 10)})"
+        end = f"}}.get({sheet.level(self.name, self.levels)}, {number(overall, 10)})"
         return sheet.let(f"{self.name}_mean", "\n".join([start, *entries, end]))
 
 

@@ -10,9 +10,19 @@ import numpy as np
 
 from ..core.arrays import Floats
 from ..core.candidates import Piece
+from ..core.names import listing
 from ..core.survival import risk_column
 from ..design.design import Design
-from ..design.formulas import FUNCTIONS, Sheet, Unwritable, digits_for, number, text, weighted_sum
+from ..design.formulas import (
+    FUNCTIONS,
+    Sheet,
+    Unwritable,
+    digits_for,
+    number,
+    quoted,
+    text,
+    weighted_sum,
+)
 from ..models.learner import FittedEstimator
 from ..models.training import Model
 
@@ -52,7 +62,9 @@ def equation_of(model: Model) -> list[str]:
 
 def _written(model: Model, scores: _Scores, matrix: Floats, ending: _Ending) -> list[str]:
     _require_few(int(np.count_nonzero(scores.slopes)))
-    sheet = Sheet(model.design.sample.features.names)
+    filler = model.design.filler
+    gappy = [name for name in model.design.sources if filler and name in filler.gappy]
+    sheet = Sheet(model.design.sample.features.names, gappy)
     columns = [
         "",
         *(each for piece in model.design.pieces for each in _columns(model.design, piece, sheet)),
@@ -70,6 +82,11 @@ def _written(model: Model, scores: _Scores, matrix: Floats, ending: _Ending) -> 
     ending(sheet, names, model)
     _require_few(len(sheet.lines))
     legend = [f"# {words}" for name, words in FUNCTIONS.items() if words and name in sheet.called]
+    if gappy:
+        legend.append(
+            f"# This is for complete rows. For a gap in {listing(map(quoted, gappy))}, use "
+            "model.joblib, which predicts it from the other features."
+        )
     return [*legend, *sheet.lines]
 
 

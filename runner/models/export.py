@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
+import copy
+import re
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..design.coding import chained
+from ..design.design import Design
 from ..design.export import as_transformer, seen_levels
 from ..design.numbers import extremes
+from .boosters import is_booster, library_of
 from .training import Model
 
 if TYPE_CHECKING:
@@ -18,10 +25,18 @@ def as_pipeline(model: Model) -> Pipeline:
     """It takes a DataFrame, and finds its columns by name. docs/predicting.md lists its members."""
     from sklearn.pipeline import Pipeline
 
-    design, fitted = model.design, model.fitted
-    encoding = [("encode", as_transformer(design))] if design.names else []
+    design, names = model.design, column_names(model.design)
+    named = bool(names) and is_booster(model.fitted.model) and len(model.fitted.steps) == 1
+    if named:
+        model, names = replace(model, fitted=copy.deepcopy(model.fitted)), _fit_for_boosters(names)
+        _name_features(model.fitted.model, names)
+    fitted = model.fitted
+    encoding = [("encode", as_transformer(design, names, as_frame=named))] if design.names else []
     estimator = _in_own_units(_deciding(model), model)
     pipeline = Pipeline([*encoding, *fitted.steps[:-1], ("model", estimator)])
+    pipeline.get_feature_names_out = partial({0: np.array(names, dtype=object)}.get, 0)
+    # Our own Cox estimator would need featsweep to load.
+    pipeline.bare_estimator = fitted.model if named or not fitted.hazards else estimator
     target, sources = fitted.target, design.sources
     labels = np.array(target.labels, dtype=object)
     pipeline.labels = labels[np.unique(target.values)] if target.labels else None
@@ -29,10 +44,12 @@ def as_pipeline(model: Model) -> Pipeline:
     pipeline.horizon = target.horizon
     pipeline.levels = seen_levels(design)
     features, recipe = design.sample.features, design.recipe
-    pipeline.dates = [name for name in sources if name in features.dates]
+    pipeline.dates = [name for name in design.inputs if name in features.dates]
+    pipeline.helpers = design.helpers
     # The rest lets `featsweep predict` say what becomes of unusual cells.
     pipeline.unseen = {name: design.codings[name].unseen for name in pipeline.levels}
-    pipeline.logged = [name for name in sources if name in recipe.log]
+    pipeline.logged = [name for name in design.inputs if name in recipe.log]
+    pipeline.predicted_gaps = design.filler.gappy if design.filler else []
     pipeline.keeps_gaps = design.keeps_gaps
     pipeline.ranges = {}
     if recipe.clip and not design.keeps_gaps:
@@ -40,6 +57,38 @@ def as_pipeline(model: Model) -> Pipeline:
         others = (name for name in sources if name not in features.levels)
         pipeline.ranges = {name: ranges[features.position_of[name]] for name in others}
     return pipeline
+
+
+def column_names(design: Design) -> list[str]:
+    return _distinct([term for name in design.names for term in design.terms(name)])
+
+
+def _fit_for_boosters(names: list[str]) -> list[str]:
+    """Such as town=York for town[York]. xgboost refuses some signs, and LightGBM others."""
+    plain = (re.sub(r"\[(.*?)\]", r"=\1", name).replace(":", "*") for name in names)
+    return _distinct([re.sub(r'[\s\[\]{}<",]+', "_", name) for name in plain])
+
+
+def _distinct(names: list[str]) -> list[str]:
+    found: dict[str, None] = {}
+    for name in names:
+        own = name
+        while own in found:
+            own += "_"
+        found[own] = None
+    return list(found)
+
+
+def _name_features(model: Any, names: list[str]) -> None:
+    """Tell a booster that was fitted on an array what its columns are called."""
+    if library_of(model) == "xgboost":
+        model.get_booster().feature_names = names
+        return
+    # LightGBM takes names only at a fit, or from a model's text.
+    before, _, rest = model.booster_.model_to_string().partition("\nfeature_names=")
+    after = rest.partition("\n")[2]
+    model.booster_.model_from_string(f"{before}\nfeature_names={' '.join(names)}\n{after}")
+    model._fitted_with_feature_names = True
 
 
 def _deciding(model: Model) -> Any:
@@ -69,13 +118,11 @@ def _in_own_units(estimator: Any, model: Model) -> Any:
         return estimator
     from sklearn.compose import TransformedTargetRegressor
     from sklearn.frozen import FrozenEstimator
-    from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import FunctionTransformer
 
     # xgboost predicts in single precision, which would round a large offset.
-    steps = (np.float64, *steps)
-    back = [FunctionTransformer(inverse_func=step, check_inverse=False) for step in steps[::-1]]
+    back = FunctionTransformer(inverse_func=chained(np.float64, *steps), check_inverse=False)
     restored = TransformedTargetRegressor(
-        FrozenEstimator(estimator), transformer=make_pipeline(*back), check_inverse=False
+        FrozenEstimator(estimator), transformer=back, check_inverse=False
     )
     return restored.fit(np.zeros((2, 1)), [0.0, 1.0])

@@ -18,8 +18,8 @@ def new_rows(text, needs, dates=None):
 
 def test_new_rows_come_under_the_models_names_and_spellings():
     text = "junk,Code,AREA,id\n?,1.0,2.5,007\ninf,,NA,008\nx,02,4,009\n"
-    frame, rows = new_rows(text, RequiredColumns(["area", "code"], ["code"]))
-    codes = pd.Series(["1", np.nan, "02"], dtype=object)
+    frame, rows = new_rows(text, RequiredColumns(["area", "code"], {"code": ["1"]}))
+    codes = pd.Series(["1", "", "02"], dtype=object)
     pd.testing.assert_frame_equal(frame, pd.DataFrame({"area": [2.5, np.nan, 4], "code": codes}))
     assert rows.ids.tolist() == ["007", "008", "009"]
 
@@ -27,9 +27,9 @@ def test_new_rows_come_under_the_models_names_and_spellings():
 @pytest.mark.parametrize(
     ("text", "needs", "row"),
     [
-        ("area;town\n2,5;York\n", RequiredColumns(["area", "town"], ["town"]), [2.5, "York"]),
+        ("area;town\n2,5;York\n", RequiredColumns(["area", "town"], {"town": []}), [2.5, "York"]),
         ("area\n2.5\n", RequiredColumns(["area"]), [2.5]),
-        ("town\nNew York\n", RequiredColumns(["town"], ["town"]), ["New York"]),
+        ("town\nNew York\n", RequiredColumns(["town"], {"town": []}), ["New York"]),
         ("flag,town\nTRUE,York\n", RequiredColumns(["flag"]), [1.0]),
         ("area,town\n1,York\n", RequiredColumns([]), []),
     ],

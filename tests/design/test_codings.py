@@ -51,9 +51,10 @@ def test_only_skewed_numbers_get_the_likeliest_power_and_never_for_a_tree():
         "flag": random.random(500) < 0.05,
     }
     design, matrix = learned(columns, skew="power")
-    power = round(4 * stats.yeojohnson_normmax(columns["long"])) / 4
-    assert design.terms("long") == ["long", f"yeo_johnson(long, {power:g})"]
-    np.testing.assert_allclose(matrix[:, 1], stats.yeojohnson(columns["long"], power))
+    unit = np.median(columns["long"]) / 10
+    power = round(4 * stats.yeojohnson_normmax(columns["long"] / unit)) / 4
+    assert design.terms("long") == ["long", f"yeo_johnson(long / {unit:.6g}, {power:g})"]
+    np.testing.assert_allclose(matrix[:, 1], stats.yeojohnson(columns["long"] / unit, power))
     np.testing.assert_allclose(np.delete(matrix, 1, axis=1), pd.DataFrame(columns).astype(float))
     np.testing.assert_array_equal(
         learned(columns, needs=BOOSTER, skew="power")[1][:, 0], columns["long"]

@@ -100,7 +100,7 @@ def test_columns_are_found_by_name_and_others_are_ignored():
     pipeline = stored(problem(X, y), SELECTED)
     other = X[SELECTED].assign(note="anything")
     assert np.array_equal(pipeline.predict(other), pipeline.predict(X))
-    with pytest.raises(ValueError, match="town"):
+    with pytest.raises(KeyError, match="town"):
         pipeline.predict(X.drop(columns="town"))
 
 

@@ -1,0 +1,47 @@
+"""The other forms that a level takes once pandas has read the file that held it."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+_WHOLE = re.compile(r"-?(0|[1-9]\d*)", re.ASCII)
+_TRUTH = {"true": True, "false": False}
+
+
+def as_pandas_reads(levels: Sequence[str]) -> dict[object, str]:
+    """Such as True for "TRUE", and 0.5 for "0.50". Of "1.1" and "1.10", the number is the first."""
+    values: dict[str, object] = {}
+    for level in levels:
+        if level.lower() in _TRUTH:
+            values[level] = _TRUTH[level.lower()]
+        elif _NUMBER.fullmatch(level):
+            values[level] = int(level) if level.lstrip("-+").isdigit() else float(level)
+    times = Counter(values.values())
+    return {
+        value: level for level, value in values.items() if times[value] == 1 or str(value) == level
+    }
+
+
+def with_decimals(levels: Sequence[str], decimals: Sequence[int]) -> dict[str, str]:
+    """Such as "2.0" and "2.00" for the level "2"."""
+    whole = filter(_WHOLE.fullmatch, levels)
+    return {f"{level}.{'0' * zeros}": level for level in whole for zeros in decimals}
+
+
+def other_texts(levels: Sequence[str]) -> dict[str, str]:
+    """What an equation's reader may have in place of a level, as text."""
+    found = {str(value): level for value, level in as_pandas_reads(levels).items()}
+    fractions = (level.partition(".")[2] for level in levels if _NUMBER.fullmatch(level))
+    if decimals := {len(each) for each in fractions if each}:
+        found |= with_decimals(levels, sorted({1, *decimals}))
+    return {other: level for other, level in found.items() if other not in levels}
+
+
+def taken_for_gaps(levels: Sequence[str]) -> list[str]:
+    """The levels, such as "None", that `pandas.read_csv` reads as missing."""
+    from pandas.io.parsers.readers import STR_NA_VALUES
+
+    return [level for level in levels if level in STR_NA_VALUES]
