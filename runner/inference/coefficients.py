@@ -3,58 +3,101 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from functools import reduce
 
 import numpy as np
 
+from ..core.arrays import Floats
 from ..core.names import count, listing
+from ..core.notices import warn
 from ..design.design import Design
 from ..families.family import Family
 from ..families.regression import MOST_COEFFICIENTS
 from ..selection.problem import Problem
 from ..selection.selector import Selector
-from ..store.coefficient_schema import Coefficient, CoefficientTable
-
-if TYPE_CHECKING:
-    from ..engines.unpenalised import CoefficientFit
+from ..store.coefficient_schema import Coefficient, CoefficientTable, FeatureTests
+from .doubts import warn_of_medians, warn_of_thin_terms
+from .imputations import pooled_fit
+from .table_fit import TableFit
 
 _CAUTION = (
     "This table ignores the selection. Where the same rows chose the features, its estimates are "
     "too large, its intervals too narrow and its p-values too small."
 )
 
+_MOST_TESTS = 200
 # Rows times coefficients squared, which is a few seconds of work, and the cells that a fit copies.
 # Each is for least squares, then for an iterative fit.
 _MOST_WORK, _MOST_CELLS = (3e10, 2e9), (1e8, 1e7)
 
 
 def coefficient_table(
-    problem: Problem, selected: Sequence[str], selector: Selector, *, splits: int = 0
+    problem: Problem,
+    selected: Sequence[str],
+    selector: Selector,
+    *,
+    splits: int = 0,
+    imputations: int = 0,
 ) -> CoefficientTable | None:
     """None if the run has no linear model. A table that cannot be fitted has only its notes.
 
-    `splits` is the run's evaluation.split_p_values.
+    `splits` and `imputations` are the run's evaluation.split_p_values and evaluation.imputations.
     """
     family = problem.context.families.of_table
     if family is None:
+        if imputations:
+            warn(
+                "No imputations",
+                "this run has no coefficient table to pool",
+                advice="Use estimator=regression, or remove evaluation.imputations.",
+            )
         return None
-    caution = _caution(splits, problem.ordered)
+    caution = _caution(splits, problem.ordered) if selector.plugin.traits["searches"] else ""
     table = CoefficientTable(
         family=family.name, model=family.label, ratio=family.ratio, caution=caution
     )
-    design = problem.design.only(problem.positions(selected)).readable()
-    n_rows, width = len(design.rows), int(design.blocks.starts[-1]) + 1
-    labels = family.contrasts(design.rows.target)
-    if reason := _too_large(n_rows, width, len(labels), family):
-        table.notes = [reason]
-    elif (fit := family.fit(design)) is None:
-        table.notes = [_no_rows_left(n_rows)]
-    else:
-        terms = _terms(design)
-        table.rows = _rows(fit, [terms[at] for at in fit.kept], labels, family)
-        table.notes = [*_lost_terms(terms, fit, table.rows), *fit.notes, *_reading_notes(design)]
+    design = problem.design.only(problem.positions(selected))
+    if (fitted := table_fit(problem, selected, imputations)) is None:
+        table.notes = [_too_large(design, family) or _no_rows_left(len(design.rows))]
+        return table
+    terms = _terms(fitted.design)
+    table.rows, table.tests = _rows(fitted, terms), list(_tests(fitted))
+    table.errors, table.imputations = getattr(fitted.fit, "errors", "model"), fitted.imputations
+    table.filled_cells = _gaps(design, categories=bool(fitted.imputations))
+    if table.filled_cells:
+        table.gaps = "imputations" if fitted.imputations else "model" if design.filler else "median"
+    table.notes = [
+        *_lost_terms(terms, fitted.fit.kept, table.rows),
+        *fitted.fit.notes,
+        *_gap_notes(table, asked=imputations),
+        *_reading_notes(fitted.design),
+    ]
+    warn_of_thin_terms(design)
+    if table.gaps == "median":
+        warn_of_medians(design)
     return table
+
+
+def table_fit(problem: Problem, selected: Sequence[str], imputations: int = 0) -> TableFit | None:
+    """The fit that `coefficient_table` shows, if there is one. It is made only once."""
+    family, positions = problem.context.families.of_table, problem.positions(selected)
+    memo, key = problem.design.memo, f"table {positions} {imputations}"
+    if family and key not in memo:
+        design, memo[key] = problem.design.only(positions).readable(), None
+        if _too_large(design, family):
+            return None
+        if imputations and _gaps(design, categories=True):
+            memo[key] = pooled_fit(family, design, imputations)
+        if memo[key] is None and (fit := family.fit(design)):
+            memo[key] = TableFit(family, design, fit)
+    return memo.get(key)
+
+
+def _gaps(design: Design, *, categories: bool) -> int:
+    features = design.sample.features
+    names = (name for name in design.sources if categories or name not in features.levels)
+    return sum(int(np.isnan(features.column(name)).sum()) for name in names)
 
 
 def _caution(splits: int, ordered: bool) -> str:
@@ -67,8 +110,9 @@ def _caution(splits: int, ordered: bool) -> str:
     return f"{_CAUTION} {cure}"
 
 
-def _too_large(n_rows: int, width: int, outputs: int, family: Family) -> str | None:
-    size, method = width * outputs, int(family.iterative)
+def _too_large(design: Design, family: Family) -> str | None:
+    n_rows, width = len(design.rows), int(design.blocks.starts[-1]) + 1
+    size, method = width * len(family.contrasts(design.rows.target)), int(family.iterative)
     if (
         size <= MOST_COEFFICIENTS
         and n_rows * size**2 <= _MOST_WORK[method]
@@ -100,30 +144,12 @@ def _terms(design: Design) -> list[str]:
     ]
 
 
-def _rows(
-    fit: CoefficientFit, terms: Sequence[str], labels: Sequence[str | None], family: Family
-) -> list[Coefficient]:
-    from scipy import special
-
-    estimates, first = fit.estimates, int(family.has_intercept)
-    terms = [*["(intercept)"] * first, *terms]
-    with np.errstate(all="ignore"):
-        errors = np.where(np.isnan(estimates), np.nan, np.sqrt(fit.covariance.diagonal()))
-        statistics = estimates / errors
-    if fit.residual_df is None:
-        tails, reach = special.ndtr(-np.abs(statistics)), special.ndtri(0.975)
-    else:
-        tails = special.stdtr(fit.residual_df, -np.abs(statistics))
-        reach = special.stdtrit(fit.residual_df, 0.975)
-    figures = {
-        "estimate": estimates,
-        "standard_error": errors,
-        "statistic": statistics,
-        "p_value": 2 * tails,
-        "low": estimates - reach * errors,
-        "high": estimates + reach * errors,
-        "vif": np.tile(np.r_[[np.nan] * first, fit.inflation], len(labels)),
-    }
+def _rows(fitted: TableFit, terms: Sequence[str]) -> list[Coefficient]:
+    family, fit, first = fitted.family, fitted.fit, int(fitted.family.has_intercept)
+    labels = family.contrasts(fitted.design.rows.target)
+    terms = [*["(intercept)"] * first, *(terms[at] for at in fit.kept)]
+    figures = fitted.wald()._asdict()
+    figures["vif"] = np.tile(np.r_[[np.nan] * first, fit.inflation], len(labels))
     if family.ratio:
         with np.errstate(over="ignore"):
             ratios = np.exp([figures[key] for key in ("estimate", "low", "high")])
@@ -137,15 +163,73 @@ def _rows(
                 for key, all_ in figures.items()
             },
         )
-        for at in range(len(estimates))
+        for at in range(len(fit.estimates))
     ]
 
 
+def _tests(fitted: TableFit) -> Iterator[FeatureTests]:
+    """For each candidate, and each column of a bundle. As in R's rms, with its interactions."""
+    design = fitted.design
+    identity = np.eye(design.blocks.starts[-1])
+
+    def tests(feature: str, columns: Sequence[str], bundle: str | None = None) -> FeatureTests:
+        inside = [at for at, piece in enumerate(design.pieces) if {*piece} & {*columns}]
+        found = FeatureTests(feature=feature, bundle=bundle)
+        found.joint = fitted.test(identity[design.spans.columns(inside)])
+        if len(columns) == 1 and columns[0] in design.codings and design.codings[columns[0]].knots:
+            bends = (_bends(design, columns[0], at) for at in inside)
+            found.bend = fitted.test(np.vstack([own @ identity[span] for own, span in bends]))
+        return found
+
+    for at, name in enumerate(design.names[:_MOST_TESTS]):
+        candidate = design.candidates[name]
+        if candidate.kind == "interaction":
+            yield FeatureTests(feature=name, joint=fitted.test(identity[design.blocks.of(at)]))
+            continue
+        yield tests(name, candidate.sources)
+        if candidate.kind == "bundle":
+            yield from (tests(each, [each], name) for each in candidate.sources[:_MOST_TESTS])
+
+
+def _bends(design: Design, spline: str, at: int) -> tuple[Floats, range]:
+    """The combinations of a piece's columns that are 0 if it is straight in `spline`, and where."""
+    # A coefficient is the effect at a knot, so a line has equal slopes from the first knot to each.
+    knots = np.array(design.codings[spline].knots)
+    own = np.diff(np.diag(np.ptp(knots) / (knots[1:] - knots[0])), axis=0)
+    factors = (
+        own if name == spline else np.eye(design.factor_width(name)) for name in design.pieces[at]
+    )
+    combinations = reduce(np.kron, factors)
+    return combinations, design.spans.of(at)[: combinations.shape[1]]
+
+
+def _gap_notes(table: CoefficientTable, *, asked: int) -> list[str]:
+    if table.gaps == "imputations":
+        once = " The selection itself was made once, without them." * bool(table.caution)
+        return [
+            f"The {count(table.filled_cells, 'gap')} got {table.imputations} imputations, by "
+            "chained equations with predictive mean matching that used the target, and the fits "
+            "were pooled by Rubin's rules. The model that predicts does not use these "
+            f"imputations.{once}"
+        ]
+    notes = []
+    if table.gaps:
+        what = "Medians" if table.gaps == "median" else "Predictions from the other features"
+        notes.append(
+            f"{what} stand in for {count(table.filled_cells, 'missing number')}, and the standard "
+            "errors take them as observed."
+        )
+    if asked:
+        why = "the imputed tables gave no common fit" if table.gaps else "there was nothing to pool"
+        notes.append(f"No imputations were used: {why}.")
+    return notes
+
+
 def _lost_terms(
-    terms: Sequence[str], fit: CoefficientFit, rows: Sequence[Coefficient]
+    terms: Sequence[str], kept: Sequence[int], rows: Sequence[Coefficient]
 ) -> list[str]:
     notes = []
-    if aliased := [terms[at] for at in sorted(set(range(len(terms))) - set(fit.kept))]:
+    if aliased := [terms[at] for at in sorted(set(range(len(terms))) - set(kept))]:
         notes.append(
             f"Left out as constant or as a linear combination of earlier terms: {listing(aliased)}."
         )
@@ -158,7 +242,7 @@ def _lost_terms(
 
 
 def _reading_notes(design: Design) -> list[str]:
-    notes, rows, features = [], design.rows, design.sample.features
+    notes, rows = [], design.rows
     coded = [name for name in design.sources if name in design.codings]
     if baselines := [
         part.baseline for name in coded for part in design.parts(name) if part.baseline
@@ -166,14 +250,6 @@ def _reading_notes(design: Design) -> list[str]:
         notes.append(f"Each level is set against its baseline: {listing(baselines, 100)}.")
     if any(len(piece) > 1 for piece in design.pieces):
         notes.append("A part of an interaction has its effect where the other is 0 or at baseline.")
-    numbers = [name for name in design.sources if name not in features.levels]
-    if gaps := sum(
-        np.isnan(features.values[:, features.position_of[name]]).sum() for name in numbers
-    ):
-        notes.append(
-            f"Medians stand in for {count(gaps, 'missing number')}, and the standard errors take "
-            "them as observed."
-        )
     if design.scale.name:
         notes.append(f"The model is of {design.scale.name}(target).")
     if rows.target.labels:

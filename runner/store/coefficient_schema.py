@@ -1,5 +1,7 @@
 """The fields of result.json that describe the final model: coefficients and effects."""
 
+from typing import Literal
+
 from .records import Record
 
 
@@ -19,6 +21,27 @@ class Coefficient(Record):
     ratio_high: float | None = None
     # For a multinomial model, the class that this row sets against the first.
     label: str | None = None
+    # Under evaluation.imputations, the fraction of missing information.
+    missing_information: float | None = None
+
+
+class JointTest(Record):
+    """A Wald test: chi-square, or F where it has `residual_df`."""
+
+    statistic: float
+    df: int
+    residual_df: float | None = None
+    p_value: float
+
+
+class FeatureTests(Record):
+    # A candidate, or a column of a bundle.
+    feature: str
+    bundle: str | None = None
+    # That all of its terms are 0, with those of the interactions that it is part of.
+    joint: JointTest | None = None
+    # For a spline, that it is a straight line.
+    bend: JointTest | None = None
 
 
 class CoefficientTable(Record):
@@ -31,10 +54,35 @@ class CoefficientTable(Record):
     rows: list[Coefficient] = []
     caution: str
     notes: list[str] = []
+    tests: list[FeatureTests] = []
+    # How the standard errors were estimated. Results before 1.2.0 do not say.
+    errors: Literal["model", "dispersion", "sandwich", "cluster"] | None = None
+    # What stands in the selected features' gaps, and in how many cells.
+    gaps: Literal["median", "model", "imputations"] | None = None
+    filled_cells: int = 0
+    # How many fits were pooled by Rubin's rules.
+    imputations: int = 0
+
+
+class Contrast(Record):
+    """A number from its lower to its upper quartile, or a level against the baseline."""
+
+    start: str
+    end: str
+    # How far the final model's curve moves.
+    change: float | None = None
+    # By the coefficient table's fit, on its scale.
+    estimate: float | None = None
+    low: float | None = None
+    high: float | None = None
+    p_value: float | None = None
+    ratio: float | None = None
+    ratio_low: float | None = None
+    ratio_high: float | None = None
 
 
 class Effect(Record):
-    """The final model's predictions along a feature, with the others at typical values."""
+    """The final model's predictions along a feature, with the others held as they are."""
 
     feature: str
     x: list[float] | list[str]
@@ -43,3 +91,15 @@ class Effect(Record):
     curves: dict[str, list[float | None]]
     # For classes, the one whose probability is shown.
     label: str | None = None
+    bundle: str | None = None
+    # The number of training rows that the curve averages over. With 0, it is for a typical row.
+    averaged: int = 0
+    # For survival, each curve as a hazard ratio against the start of the contrasts.
+    hazard_ratios: dict[str, list[float | None]] = {}
+    # The 95% band of the coefficient table's fit: around `hazard_ratios` if any, else `curves`.
+    low: dict[str, list[float | None]] = {}
+    high: dict[str, list[float | None]] = {}
+    # Where the data is: the rows at each `x`, or else evenly spaced quantiles.
+    rows: list[int] = []
+    marks: list[float] = []
+    contrasts: list[Contrast] = []

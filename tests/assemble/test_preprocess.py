@@ -110,9 +110,8 @@ def test_a_run_says_what_was_done_and_its_model_loads_without_featsweep(sales):
         "Gaps in income",
         "logarithm of the target",
     ):
-        assert words in " ".join(done.out.split())
-        assert page.count(words) == 2
-    assert 'id="figure-effect_4"' in page
+        assert words in page
+    assert 'id="figure-effects"' in page
     terms = [row["term"] for row in done.result["coefficients"]["rows"]]
     assert {"log(size)", "style[a]", "shop[target mean]", "month(sold)[Feb]"} <= set(terms)
     assert "style[c]" not in terms

@@ -11,6 +11,7 @@ from statsmodels.genmod import families
 from statsmodels.genmod.generalized_linear_model import GLM
 from statsmodels.regression.linear_model import OLS, WLS
 
+from featsweep.core import notices
 from featsweep.inference.coefficients import coefficient_table
 from featsweep.selection.selector import build_selector
 
@@ -20,7 +21,8 @@ pytestmark = pytest.mark.filterwarnings("error")
 def table_of(X, y, selected=None, *, family="auto", selector=None, **more):
     node = selector or {"name": "forward", "family": family}
     case, selector = problem(X, y, selector=node, **more), build_selector(node)
-    return coefficient_table(case, list(X) if selected is None else selected, selector)
+    with notices.collect():
+        return coefficient_table(case, list(X) if selected is None else selected, selector)
 
 
 def column(table, name):

@@ -1,0 +1,127 @@
+"""Multiple imputation for the coefficient table. It uses the target, so it never predicts.
+
+Each gap gets the value of a row whose prediction is close to its own: predictive mean matching
+in chained equations, as by default in R's mice (van Buuren and Groothuis-Oudshoorn, 2011). Only
+observed values are drawn, so levels, logarithms and splines stay valid. The regressions are fitted
+to bootstrap samples, which carries their own uncertainty into the draws.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ..core import progress
+from ..core.arrays import Bools, Floats, Ints
+from ..core.dataset import Features, Sample
+from ..core.survival import Survival
+from ..design.coding import filling
+from ..design.design import Design
+from ..design.numbers import medians
+from ..families.family import Family
+from .table_fit import TableFit
+
+_ROUNDS, _DONORS, _MOST_LEVELS = 10, 5, 30
+# Candidates outside the table help too, if they correlate this much with a feature that has gaps.
+_HELPFUL, _MOST_HELPERS = 0.3, 10
+
+
+def pooled_fit(family: Family, design: Design, imputations: int) -> TableFit | None:
+    """The family's fits to so many completed tables, pooled. None if one cannot be made."""
+    tables = completed_tables(design, imputations)
+    # The first table settles the knots and the levels, so that a term means the same in each.
+    sample = replace(design.sample, features=next(tables))
+    first = Design(sample, design.recipe, design.seed, design.names).readable()
+    fits = [family.fit(first)]
+    with progress.task("Imputations", imputations - 1) as advance:
+        for features in tables:
+            fits.append(family.fit(first.with_values(features)))
+            advance()
+    alike = [fit for fit in fits if fit and fits[0] and fit.kept == fits[0].kept]
+    return TableFit.pooled(family, first, alike) if 2 * len(alike) > max(len(fits), 2) else None
+
+
+def completed_tables(design: Design, imputations: int) -> Iterator[Features]:
+    """The design's own features, each time with other values in their gaps."""
+    whole = design.sample.features
+    features = whole.take_columns(sorted(whole.position_of[name] for name in design.sources))
+    gaps, random = np.isnan(features.values), np.random.default_rng([design.seed, 2])
+    # A row's cell is held as the row that it is taken from, so that its columns follow at once.
+    blocks = [_columns(features, name, log=name in design.recipe.log) for name in features.names]
+    gappy = np.flatnonzero(gaps.any(axis=0)).tolist()
+    given = np.c_[_outcome(design.rows), _helpers(whole, features, [blocks[at] for at in gappy])]
+    for _ in range(imputations):
+        donors = np.tile(np.arange(len(gaps))[:, None], gaps.shape[1])
+        for at in gappy:
+            donors[gaps[:, at], at] = random.choice(np.flatnonzero(~gaps[:, at]), gaps[:, at].sum())
+        for at in gappy * (_ROUNDS if len(gappy) > 1 else 1):
+            others = [block[donors[:, own]] for own, block in enumerate(blocks) if own != at]
+            predictors = np.hstack([given, *others])
+            donors[gaps[:, at], at] = _matched(predictors, blocks[at], gaps[:, at], random)
+        yield replace(features, values=np.take_along_axis(features.values, donors, axis=0))
+
+
+def _matched(predictors: Floats, block: Floats, gaps: Bools, random: np.random.Generator) -> Ints:
+    """For each gap, one of the few observed rows whose predictions are nearest to its own."""
+    from scipy.spatial import KDTree
+    from sklearn.linear_model import ridge_regression
+
+    # A shuffle breaks the ties among equal predictions.
+    known = random.permutation(np.flatnonzero(~gaps))
+    predictors = np.c_[np.ones(len(gaps)), predictors]
+
+    def predicted(fitted: Ints, rows: Ints | Bools) -> Floats:
+        slopes = ridge_regression(predictors[fitted], block[fitted], 1e-3, check_input=False)
+        return np.asarray(predictors[rows] @ slopes.T).reshape(-1, block.shape[1])
+
+    wanted, offered = predicted(random.choice(known, len(known)), gaps), predicted(known, known)
+    # A little noise, or rows that all have one prediction would share the same few donors.
+    noise = 1e-6 * (offered.std() or 1)
+    offered, wanted = (each + noise * random.normal(size=each.shape) for each in (offered, wanted))
+    donors = min(_DONORS, len(known))
+    nearest = KDTree(offered).query(wanted, k=[*range(1, donors + 1)])[1]
+    return np.asarray(
+        known[nearest[np.arange(len(wanted)), random.integers(donors, size=len(wanted))]]
+    )
+
+
+def _columns(features: Features, name: str, *, log: bool = False) -> Floats:
+    """A feature as standardised columns. A category has one for each of its commonest levels."""
+    column = features.column(name)
+    if name in features.levels:
+        codes, sizes = np.unique(column[~np.isnan(column)], return_counts=True)
+        column = np.where(
+            np.isnan(column), np.nan, column == codes[np.argsort(-sizes)[:_MOST_LEVELS]]
+        )
+    return _standardised(np.log(column) if log else column)
+
+
+def _standardised(columns: Floats) -> Floats:
+    spread = np.nanstd(columns, axis=0)
+    return np.asarray((columns - np.nanmean(columns, axis=0)) / np.where(spread > 0, spread, 1))
+
+
+def _outcome(rows: Sample) -> Floats:
+    """For survival, these span the event and the cumulative hazard (White and Royston, 2009)."""
+    target = rows.target
+    more = [target.events] if isinstance(target, Survival) else []
+    more_floats = [] if rows.weights is None else [rows.weights]
+    return _standardised(np.column_stack([target.responses(), *more, *more_floats]).astype(float))
+
+
+def _helpers(whole: Features, own: Features, gappy: list[Floats]) -> Floats:
+    """The columns outside the table that say most about the features with gaps."""
+    n_rows, names = len(whole.values), [name for name in whole.names if name not in own.position_of]
+    numbers = whole.values[:, [whole.position_of[n] for n in names if n not in whole.levels]]
+    levels = (_columns(whole, name) for name in names if name in whole.levels)
+    columns = np.hstack([_standardised(filling(medians(numbers))(numbers)), *levels])
+    columns, wanted = np.nan_to_num(columns), np.hstack(gappy)
+    seen = (~np.isnan(wanted)).sum(axis=0)
+    correlations = np.abs(columns.T @ np.nan_to_num(wanted)) / seen
+    # Among many columns and few rows, some would correlate by chance.
+    by_chance = np.sqrt(2 * np.log(20 * max(columns.size // n_rows, 1)) / seen)
+    strength = np.where(correlations > np.maximum(_HELPFUL, by_chance), correlations, 0).max(axis=1)
+    best = np.argsort(-strength, kind="stable")[: min(_MOST_HELPERS, np.count_nonzero(strength))]
+    return np.asarray(columns[:, best])
