@@ -103,11 +103,10 @@ def _trials(case: Case, seed: int) -> Iterator[dict[str, object]]:
 
 
 def line(name: str, found: pd.DataFrame) -> str:
+    """For the figure, then the difference: the worst and the mean coverage, and the most width."""
     cells = [
-        ", ".join(
-            f"{100 * each.coverage:.0f} ({each.width:.2f})" for each in found.loc[kind].itertuples()
-        )
-        for kind in ("figure", "difference")
+        f"{100 * own.coverage.min():.0f} | {100 * own.coverage.mean():.0f} | {own.width.max():.2f}"
+        for own in (found.loc[kind] for kind in ("figure", "difference"))
     ]
     return f"| {name} | {' | '.join(cells)} |"
 

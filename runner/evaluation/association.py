@@ -64,6 +64,8 @@ class Associations:
         features = self._features
         places = [features.position_of[each.sources[0]] for each in candidates]
         numbers = _standardised(features.values[np.ix_(self._rows, np.array(places))])
+        if all(each.kind == "number" for each in candidates):
+            return _Spaces(numbers, np.arange(len(places)), np.ones(len(places)))
         blocks = [
             (numbers[:, at : at + 1], 1) if each.kind in ("number", "date") else self._space(each)
             for at, each in enumerate(candidates)

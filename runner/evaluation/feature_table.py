@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from statistics import fmean
 
 import numpy as np
 
-from ..core.candidates import Candidates
+from ..core.candidates import Candidate, Candidates
 from ..core.dataset import Features
 from ..core.shift import Shift
 from ..store.feature_schema import Alternates, FeatureRow
@@ -38,26 +39,28 @@ def feature_rows(
         closest = {each.name: pair for each, pair in zip(outside, found, strict=True)}
     gaps = dict(zip(features.names, np.isnan(features.values).mean(axis=0).tolist(), strict=True))
 
-    def row(name: str) -> FeatureRow:
-        sources, reason = candidates[name].sources, reasons[name]
-        like, association = closest.get(name, (None, None))
+    def row(candidate: Candidate) -> FeatureRow:
+        name, sources = candidate.name, candidate.sources
+        reason, (like, association) = reasons[name], closest.get(name, (None, None))
         if association and association >= _NEAR_COPY:
             reason += f"; {'it overlaps' if len(sources) > 1 else 'a near copy of'} {like}"
-        own = [shifts[column] for column in sources if column in shifts]
-        return FeatureRow(
+        found = FeatureRow(
             feature=name,
-            kind=candidates[name].kind,
-            missing=sum(gaps[column] for column in sources) / len(sources),
+            kind=candidate.kind,
+            missing=sum(map(gaps.__getitem__, sources)) / len(sources),
             selected=name in chosen,
             frequency=frequency.get(name, 0.0) if len(stability.folds) > 1 else None,
             reason=reason,
             closest=like,
             association=association,
-            shift=max((each.index for folds in own for each in folds), default=None),
-            outside=max((np.mean([each.outside for each in folds]) for folds in own), default=None),
+            stand_ins=[],
         )
+        if shifts and (own := [shifts[column] for column in sources if column in shifts]):
+            found.shift = max(each.index for folds in own for each in folds)
+            found.outside = max(fmean(each.outside for each in folds) for folds in own)
+        return found
 
-    return [row(name) for name in (*selected, *others)]
+    return [row(candidates[name]) for name in (*selected, *others)]
 
 
 def alternates_in(

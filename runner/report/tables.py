@@ -64,7 +64,7 @@ class ReportTable:
         lines: list[str] = []
         # The writer hands over one whole row at a time.
         csv.writer(SimpleNamespace(write=lines.append)).writerows(
-            zip(*(map(_plain, values) for values in fields), strict=True)
+            zip(*map(_plain, fields), strict=True)
         )
         return [line.removesuffix("\r\n") for line in lines]
 
@@ -144,7 +144,14 @@ def shares(values: Sequence[float | None]) -> list[float]:
     return [each / largest for each in sizes]
 
 
-def _plain(value: object) -> object:
-    if isinstance(value, str):
-        return as_plain_text(value)
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+def _plain(values: Sequence[object]) -> list[object]:
+    """A CSV column, without formulas or undefined numbers. Few cells change, even of 20,000."""
+    changed = {
+        each: as_plain_text(each) if isinstance(each, str) else None
+        for each in values
+        if (isinstance(each, str) and not each[:1].isalnum())
+        or (isinstance(each, float) and not math.isfinite(each))
+    }
+    if not changed:
+        return list(values)
+    return [changed.get(each, each) if isinstance(each, str | float) else each for each in values]
