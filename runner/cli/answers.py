@@ -96,6 +96,8 @@ def _model_lines(result: RunResult) -> list[Line]:
     if result.preprocessing and result.preprocessing.target:
         scale = f"{result.preprocessing.target}(target)"
         lines.append(("Preprocessing: ", f"fitted on {scale}, and scored in the target's units"))
+    if result.preprocessing and (helpers := result.preprocessing.helpers):
+        lines.append(("Gaps: ", f"to predict them, the model also reads {listing(helpers)}"))
     if result.tuned and result.tuned.value:
         shown = [
             f"{key}={each:.4g}" if isinstance(each, float) else f"{key}={each}"

@@ -12,7 +12,7 @@ from ..core.notices import warn
 from ..core.selection import Selection
 from ..core.targets import Numbers, Target
 from ..families.table import RunFamilies
-from ..inference.coefficients import coefficient_table
+from ..inference.coefficients import coefficient_table, table_fit
 from ..inference.effects import effects_of
 from ..inference.equation import equation_of
 from ..inference.split_p_values import split_p_values
@@ -23,7 +23,7 @@ from ..selection.selector import Selector
 from ..store.schema import RunResult, SelectorSummary, Threshold, Tuned
 from .experiment import Experiment
 from .fitting import ModelTrainer
-from .summaries import summarise_preprocessing
+from .preprocessing import account_of_preprocessing
 
 
 def select_on_all_rows(result: RunResult, experiment: Experiment, problem: Problem) -> Selection:
@@ -42,8 +42,12 @@ def select_on_all_rows(result: RunResult, experiment: Experiment, problem: Probl
     result.scores, result.scores_name = dict(selection.scores), selection.scores_name
     result.q_values = dict(selection.q_values)
     result.engine, result.stages = selection.engine, list(selection.stages)
-    result.preprocessing = summarise_preprocessing(problem)
-    result.coefficients = coefficient_table(problem, result.selected, selector, splits=splits)
+    result.preprocessing = account_of_preprocessing(
+        experiment.dataset, problem, selector, result.selected
+    )
+    result.coefficients = coefficient_table(
+        problem, result.selected, selector, splits=splits, imputations=experiment.scheme.imputations
+    )
     if splits:
         result.split_p_values = split_p_values(problem, selector, result.selected, splits)
     return selection
@@ -69,7 +73,15 @@ def fit_final_model(result: RunResult, trainer: ModelTrainer, problem: Problem) 
     warn_of_negative_counts(
         problem.context.families, rows.target, lambda: model.predict(rows.features)[0]
     )
-    result.effects, result.equation = effects_of(model), equation_of(model)
+    families, pooled = (
+        problem.context.families,
+        result.coefficients and result.coefficients.imputations,
+    )
+    table = table_fit(problem, result.selected, pooled or 0)
+    result.effects = effects_of(
+        model, table, bands=families.of_estimator is families.of_table is not None
+    )
+    result.equation = equation_of(model)
     return as_pipeline(model)
 
 

@@ -8,8 +8,7 @@ import numpy as np
 from ..cache.fingerprint import digest
 from ..core.dataset import Dataset
 from ..core.metric import Metric
-from ..selection.problem import Problem
-from ..store.schema import ColumnChange, DataSummary, MetricInfo, Preprocessing
+from ..store.schema import DataSummary, MetricInfo
 
 
 def summarise_data(dataset: Dataset) -> DataSummary:
@@ -35,21 +34,6 @@ def summarise_data(dataset: Dataset) -> DataSummary:
         true_features=None if dataset.true_features is None else list(dataset.true_features),
         notes=list(dataset.notes),
         **sample.target.summary(),
-    )
-
-
-def summarise_preprocessing(problem: Problem) -> Preprocessing:
-    design, recipe = problem.design, problem.context.recipe
-    return Preprocessing(
-        columns=[
-            ColumnChange(feature=name, kind=kind, detail=detail)
-            for name, coding in design.codings.items()
-            for kind, detail in coding.done
-        ],
-        interactions=len(recipe.interactions),
-        target=design.scale.name or None,
-        clip=recipe.clip,
-        native=recipe.native and problem.context.learner.needs.native,
     )
 
 

@@ -5,7 +5,7 @@ from ..core.notices import Notice
 from ..core.phrases import in_brackets
 from ..store.schema import ModelSummary, RunResult
 from .labels import joined, metric_label
-from .preprocessing import preprocessing_sentences
+from .preprocessing import encoding_sentences, preprocessing_sentences
 from .sentences import is_given
 from .survival import survival_methods
 
@@ -29,6 +29,11 @@ _NO_CAVEAT = (
     "Unused alpha",
     "Unused tol",
 )
+_ERRORS = {
+    "cluster": ", with cluster-robust standard errors",
+    "sandwich": ", with sandwich standard errors",
+    "dispersion": ", with standard errors scaled by the dispersion",
+}
 _THRESHOLD_RULES = {"youden": "Youden's index"}
 
 
@@ -114,7 +119,8 @@ def _selection(result: RunResult) -> str:
 
 
 def _preprocessing(result: RunResult) -> str:
-    return " ".join(preprocessing_sentences(result.preprocessing, _MOST_NAMES))
+    done = result.preprocessing
+    return " ".join([*encoding_sentences(done), *preprocessing_sentences(done, _MOST_NAMES)])
 
 
 def _model(result: RunResult) -> str:
@@ -289,12 +295,26 @@ def _coefficients(result: RunResult) -> str:
     table = result.coefficients
     if table is None or not table.rows:
         return ""
-    which = "a" if result.model is None else "that" if result.model.is_table_fit else "a separate"
-    return (
-        f"The coefficients are those of {which} {table.model or table.family} "
-        "model, fitted to all rows without a penalty and on unstandardised columns"
+    which = (
+        "a"
+        if result.model is None
+        else "that"
+        if result.model.is_table_fit and not table.imputations
+        else "a separate"
+    )
+    text = (
+        f"The coefficients are those of {which} {table.model or table.family} model, fitted to "
+        "all rows without a penalty and on unstandardised columns"
+        + _ERRORS.get(table.errors or "", "")
         + ("; their intervals and p-values ignore the selection." if result.searched else ".")
     )
+    if table.imputations:
+        text += (
+            f" They were pooled by Rubin's rules over {table.imputations:,} imputations by chained "
+            "equations with predictive mean matching, which used the outcome"
+            + ("; the selection itself was made once." if result.searched else ".")
+        )
+    return text
 
 
 def _sweep(result: RunResult) -> str:

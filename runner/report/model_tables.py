@@ -161,7 +161,12 @@ def _coefficients(table: CoefficientTable) -> Iterator[ReportColumn]:
     )
     yield figures("Std. error", "standard_error", [row.standard_error for row in rows])
     yield figures("Statistic", "statistic", [row.statistic for row in rows])
-    yield figures("Naive p", "p_value", [row.p_value for row in rows], p_value)
+    yield figures(
+        "Naive p" if table.caution else "p", "p_value", [row.p_value for row in rows], p_value
+    )
+    if table.imputations:
+        shares = [row.missing_information for row in rows]
+        yield figures("Missing information", "missing_information", shares, percent)
     yield figures("VIF", "vif", [row.vif for row in rows])
 
 

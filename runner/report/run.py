@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ..store.schema import RunResult
 from .diagnosis import diagnosis_of
+from .effect_tables import effect_tables
 from .labels import searches
 from .methods import run_methods
 from .model_tables import model_tables
@@ -45,6 +46,7 @@ def write_run_report(
         [
             *score_tables(result, survival),
             *model_tables(result),
+            *effect_tables(result),
             *([diagnosis.rows] if diagnosis else []),
         ],
         result=result,

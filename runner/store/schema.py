@@ -11,6 +11,7 @@ from ..core.targets import Classes, Numbers, Target, Task
 from .claims_schema import SplitPValues
 from .coefficient_schema import CoefficientTable, Effect
 from .feature_schema import Alternates, FeatureRow, WorthSummary
+from .preprocessing_schema import Preprocessing
 from .provenance_schema import Provenance
 from .records import FORMAT, Interval, Record, Warned
 from .survival_schema import FollowUp, HazardCheck
@@ -159,25 +160,6 @@ class ModelSummary(Record):
     calibrated: bool = False
     # Rounds of patience.
     early_stopping: int | None = None
-
-
-class ColumnChange(Record):
-    feature: str
-    # The key of the `preprocess` group that made it.
-    kind: str
-    detail: str
-
-
-class Preprocessing(Record):
-    """As learned from all rows."""
-
-    columns: list[ColumnChange] = []
-    # How many joined the candidates.
-    interactions: int = 0
-    # "log" or "log1p", if tests and fits used that scale.
-    target: str | None = None
-    clip: bool = False
-    native: bool = False
 
 
 class InfluentialRow(Record):
