@@ -1,3 +1,5 @@
+import os
+
 import building
 import pytest
 from helpers import SHARED
@@ -15,7 +17,8 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def shared():
     if not (SHARED / "data").is_dir():
-        pytest.skip("needs the data and R's reference answers in ../shared")
+        stop = pytest.fail if os.environ.get("FEATSWEEP_REQUIRE_SHARED") else pytest.skip
+        stop("needs the data and R's reference answers in ../shared")
     return SHARED
 
 

@@ -12,6 +12,8 @@ from featsweep.report.run import write_run_report
 from featsweep.report.sweep import write_sweep_report
 from featsweep.store.records import Interval
 
+pytestmark = pytest.mark.slow
+
 CLIPPED_LABELS = """() => [...document.querySelectorAll("figure text")].filter((text) => {
     const box = text.getBoundingClientRect(), frame = text.closest("svg").getBoundingClientRect();
     return box.left < frame.left - 1 || box.right > frame.right + 1
@@ -157,3 +159,15 @@ def test_a_printed_leaderboard_has_its_headings_on_each_sheet(page):
     assert len(sheets) > 1
     assert all("Minus the best" in " ".join(sheet.split()) for sheet in sheets)
     assert text.count("Against job") == 35
+
+
+def test_a_table_that_is_scrolled_on_a_phone_keeps_its_row_names(page):
+    page.set_viewport_size({"width": 360, "height": 700})
+    show(page, featsweep("evaluation.worth=true").folder / "report.html")
+    name = page.locator("#table-features td").first
+    before = name.bounding_box()["x"]
+    scrolled = page.locator("#table-features .wide").evaluate(
+        "e => (e.scrollBy(200, 0), e.scrollLeft)"
+    )
+    assert scrolled > 100
+    assert name.bounding_box()["x"] == before

@@ -15,6 +15,7 @@ from report.browsers import Chromium, Firefox, program, wait_for
 from featsweep.report.run import write_run_report
 from featsweep.report.sweep import write_sweep_report
 
+pytestmark = pytest.mark.slow
 NAMES = ["=1+1", 'say "hi", 年龄', "two\nlines", "<b>", "@x", "s1"]
 
 
@@ -93,6 +94,20 @@ def test_a_copied_table_has_plain_numbers_and_no_formulas(page, folder):
     coefficients = rows(pasted(page, "#table-coefficients"), delimiter="\t")
     assert [row[0] for row in coefficients] == ["term", "'=1+1", *NAMES[1:3]]
     assert coefficients == rows((folder / "tables/coefficients.csv").read_text("utf-8"))
+
+
+def test_a_document_gets_a_copied_table_as_it_is_shown(page):
+    button = "#table-performance [data-tool=Copy]"
+    page.click(button)
+    wait_for(lambda: page.evaluate(f"document.querySelector('{button}').textContent") != "Copy")
+    page.evaluate("document.body.insertAdjacentHTML('beforeend', '<div contenteditable>x</div>')")
+    page.paste_into("[contenteditable]")
+    cells = "[...document.querySelectorAll('{} tr:nth-child(2) td')].map((each) => each.innerText)"
+    wait_for(lambda: page.evaluate(cells.format("[contenteditable]")))
+    first = "[...document.querySelector('[contenteditable] tr:has(td)').cells]"
+    pasted = page.evaluate(f"{first}.map((each) => each.innerText)")
+    assert pasted[:2] == ["R²", "0.480 (0.430 to 0.530)"]
+    assert len(pasted) == 4
 
 
 def test_the_methods_are_copied_whole(page):
