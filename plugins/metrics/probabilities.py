@@ -6,9 +6,11 @@ censoring.
 
 from collections.abc import Callable
 from functools import partial
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
 from featsweep import metric
 from featsweep.toolkit import Floats, Ints
@@ -33,6 +35,31 @@ def pr_auc(
 ) -> Floats:
     """Area under the precision-recall curve, as average precision."""
     return _each_against_rest(_average_precision, truth, predicted, labels, weights)
+
+
+@_of_probabilities("gini", range=(-1, 1), undefined="the held-out rows have only one class")
+def gini(truth: Ints, predicted: Floats, *, labels: Ints, weights: Floats | None = None) -> Floats:
+    """Gini coefficient, or accuracy ratio: twice the ROC AUC, minus 1."""
+    return 2 * _each_against_rest(_roc_area, truth, predicted, labels, weights) - 1
+
+
+@_of_probabilities("ks", range=(0, 1), undefined="the held-out rows have only one class")
+def ks(truth: Ints, predicted: Floats, *, labels: Ints, weights: Floats | None = None) -> Floats:
+    """Kolmogorov-Smirnov statistic: the widest gap between the classes' distributions of scores."""
+    return _each_against_rest(_widest_gap, truth, predicted, labels, weights)
+
+
+@_of_probabilities("lift", range=(0, None), undefined="no held-out row is positive")
+def lift(
+    truth: Ints,
+    predicted: Floats,
+    *,
+    labels: Ints,
+    weights: Floats | None = None,
+    share: Annotated[float, Field(gt=0, le=1)] = 0.1,
+) -> Floats:
+    """The rate of positives in the top `share` of the rows, over their rate in all rows."""
+    return _each_against_rest(partial(_lift, share), truth, predicted, labels, weights)
 
 
 @_of_probabilities("log_loss", better="lower", range=(0, None))
@@ -79,6 +106,21 @@ def _average_precision(positive: NDArray[np.bool_], scores: Floats, weights: Flo
     hits, false_alarms, hits_before, _ = _curve(positive, scores, weights)
     precision = np.nan_to_num(hits / (hits + false_alarms))
     return np.asarray(((hits - hits_before) * precision).sum(axis=-1) / hits[..., -1])
+
+
+def _widest_gap(positive: NDArray[np.bool_], scores: Floats, weights: Floats) -> Floats:
+    hits, false_alarms, *_ = _curve(positive, scores, weights)
+    gaps = hits / hits[..., -1:] - false_alarms / false_alarms[..., -1:]
+    return np.asarray(np.abs(gaps).max(axis=-1))
+
+
+def _lift(share: float, positive: NDArray[np.bool_], scores: Floats, weights: Floats) -> Floats:
+    """Tied rows that straddle the cut count in proportion, so their order does not matter."""
+    hits, false_alarms, hits_before, false_alarms_before = _curve(positive, scores, weights)
+    before = hits_before + false_alarms_before
+    sizes = hits + false_alarms - before
+    inside = np.clip(share * weights.sum() - before, 0, sizes) / np.where(sizes > 0, sizes, 1)
+    return np.asarray(((hits - hits_before) * inside).sum(axis=-1) / hits[..., -1] / share)
 
 
 def _curve(positive: NDArray[np.bool_], scores: Floats, weights: Floats) -> tuple[Floats, ...]:
