@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .api import compare, load, run, runs
+    from .api import compare, load, run, runs, sweep
     from .core.errors import FeatsweepWarning, UserError
     from .core.selection import Selection, Step
     from .core.table import Table
@@ -32,6 +32,7 @@ __all__ = [
     "run",
     "runs",
     "selector",
+    "sweep",
 ]
 
 # Imported on first use, so that the command starts without the numerical stack.
@@ -53,6 +54,7 @@ _HOMES = {
     "run": "api",
     "runs": "api",
     "selector": "registry.decorators",
+    "sweep": "api",
 }
 
 

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import os
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from tempfile import TemporaryDirectory
+from typing import Any, Literal
 
 import pandas as pd
 
-from .assemble.blueprint import check_config
-from .assemble.estimators import task_of
-from .config.compose import compose, naming_origins, plain_config
-from .config.overrides import for_hydra, key_of
-from .config.sources import offer_plugins
+from .config.compose import compose, compose_sweep
+from .config.overrides import for_hydra, quoted
+from .config.sources import loader, offer_plugins
+from .config.unsuited_keys import checked_alone
 from .core.errors import UserError
 from .core.notices import distinct, replay
 from .history.listing import COLUMNS, as_row, list_runs
+from .jobs.provenance import provenance_of
+from .launching.from_python import Arguments, PythonAudience
 from .registry import catalogue
 from .registry.discovery import discover
 from .results import Run, Sweep
@@ -24,9 +25,6 @@ from .store.files import require_writable
 from .store.naming import new_folder
 from .store.runs import load_result
 from .store.sweeps import is_sweep
-
-if TYPE_CHECKING:
-    from .assemble.datasets import DataSource
 
 
 def run(
@@ -36,51 +34,111 @@ def run(
     event: Any = None,
     groups: Any = None,
     weights: Any = None,
+    test: Any = None,
     estimator: Any = None,
     output: str | os.PathLike[str] | None = None,
 ) -> Run:
-    """Run one experiment. Each override is one word of the command line: "selector=forward".
+    """Run one experiment. Nothing is written unless `output` or an override for `cache` asks.
 
-    `X` replaces the config's data set. `y`, `event`, `groups` and `weights` are values, or names of
-    columns in `X`. With `event`, `y` is the follow-up time.
-    `estimator` is a scikit-learn object, which gets imputed and encoded columns, unscaled.
-
-    Nothing is written unless `output` names a folder, or an override sets `cache`.
+    Args:
+        overrides: Words of the command line, such as "selector=forward".
+        X: A data frame or an array, in place of the config's data set.
+        y: The target: values, or the name of a column in `X`. With `event`, the follow-up time.
+        event: Whether each row's follow-up ended in the event; values or a name.
+        groups: Labels of rows that are held out together; values or a name.
+        weights: Each row's weight; values or a name.
+        test: An external test set: a frame with the columns of `X` and the target.
+        estimator: A name, or a scikit-learn object, which gets encoded columns, unscaled.
+        output: A folder for the results and the report.
     """
     from .jobs.recording import record
     from .jobs.running import compute
 
-    discover()
-    offer_plugins()
-    replay(catalogue.problems())
-    if isinstance(estimator, str):
-        overrides, estimator = (*overrides, f"estimator={estimator}"), None
     columns = {"target": y, "event": event, "groups": groups, "weights": weights}
-    keys = _check_arguments(overrides, X, columns)
-    config = compose(["++cache=false", *map(for_hydra, overrides)])
+    given = Arguments(overrides, X, columns, test, estimator)
+    _load_plugins()
+    config = compose(["++cache=false", *map(for_hydra, given.overrides)])
     if config.hydra.sweeper.get("params"):
-        raise UserError("This experiment is a sweep. Run it with the featsweep command.")
-    with naming_origins(config.hydra):
-        plain = plain_config(config, config.hydra)
-        if estimator is not None:
-            plain["estimator"] = _own_node(estimator, plain["estimator"], keys)
-        blueprint = check_config(plain, _source(X, columns, plain["dataset"], keys))
-        blueprint = replace(blueprint, own_estimator=estimator)
-    if output is None and "hydra.run.dir" in keys:
+        raise UserError("This experiment is a sweep. Run it with sweep(), or with the command.")
+    blueprint, notes = checked_alone(config, config.hydra, given.check)
+    replay(notes)
+    if output is None and "hydra.run.dir" in given.keys:
         output = config.hydra.run.dir
     folder = None if output is None else Path(output).expanduser().absolute()
     if folder is not None:
         require_writable(folder)
-
-    job = compute(blueprint)
+    started = provenance_of(given.call("run")), config.hydra.runtime.choices.get("experiment")
+    job = compute(blueprint).started_by(*started)
     replay(job.result.warnings)
     if folder is not None and (moved := record(folder, job)):
         replay([f"The folder held earlier results. They are now in {moved}"])
     return Run(job.result, folder, job.files)
 
 
+def sweep(
+    *overrides: str,
+    X: Any = None,
+    y: Any = None,
+    event: Any = None,
+    groups: Any = None,
+    weights: Any = None,
+    test: Any = None,
+    estimator: Any = None,
+    output: str | os.PathLike[str] | None = None,
+    progress: bool = True,
+) -> Sweep:
+    """Run every combination of the settings on the same folds, and recommend one.
+
+    As on the command line, finished jobs are kept in outputs/.cache unless "cache=false" is given,
+    and "hydra/launcher=joblib" uses all cores. A job that fails gives a warning.
+
+    Args:
+        overrides: Words of the command line, such as "selector=forward,lasso".
+        X: A data frame or an array, in place of the config's data set.
+        y: The target: values, or the name of a column in `X`. With `event`, the follow-up time.
+        event: Whether each row's follow-up ended in the event; values or a name.
+        groups: Labels of rows that are held out together; values or a name.
+        weights: Each row's weight; values or a name.
+        test: An external test set: a frame with the columns of `X` and the target.
+        estimator: A name, or a scikit-learn object, which turns the cache off.
+        output: A folder for the results and the report. Without it they last as long as the Sweep.
+        progress: Whether to write a line to standard error as each job ends.
+    """
+    from .launching.sweep import run_sweep
+
+    columns = {"target": y, "event": event, "groups": groups, "weights": weights}
+    given = Arguments(overrides, X, columns, test, estimator)
+    _load_plugins()
+    words = [each for each in given.overrides if each not in ("-m", "--multirun")]
+    words += ["cache=false"] * (given.estimator is not None)
+    config = compose_sweep(list(map(for_hydra, words)), source := loader())
+    scratch = None
+    if output is None and "hydra.sweep.dir" in given.keys:
+        output = config.hydra.sweep.dir
+    elif output is None:
+        if "Slurm" in config.hydra.launcher._target_:
+            raise UserError("Slurm's nodes need a folder that they all see. Pass output=FOLDER.")
+        scratch = TemporaryDirectory(prefix="featsweep-", ignore_cleanup_errors=True)
+        output = Path(scratch.name, "sweep")
+    folder = Path(output).expanduser().absolute()
+    # Each job composes its own config, from the overrides.
+    place = f"hydra.sweep.dir={quoted(str(folder))}"
+    config = compose_sweep([*map(for_hydra, words), place], source)
+    audience = PythonAudience(progress, writes_reports=scratch is None)
+    run_sweep(config, source, given.check, given.call("sweep"), audience)
+    found = Sweep(folder, scratch)
+    if len(audience.refusals) == len(found.leaderboard):
+        raise UserError(audience.refusals[0])
+    replay([*audience.troubles, *found.warnings])
+    return found
+
+
 def load(folder: str | os.PathLike[str]) -> Run | Sweep:
-    """Open the folder of a run or of a sweep. It needs neither the data nor the cache."""
+    """Open the folder of a run or of a sweep. It needs neither the data nor the cache.
+
+    Args:
+        folder: One that holds result.json or sweep.json.
+    """
     path = Path(folder).expanduser().absolute()
     if not is_sweep(path):
         return Run(load_result(path), path, None)
@@ -93,13 +151,21 @@ def runs(
     folder: str | os.PathLike[str] | None = None,
     *,
     dataset: str | None = None,
+    experiment: str | None = None,
     sort: Literal["when", "score"] = "when",
 ) -> pd.DataFrame:
-    """A row for each run and sweep under `folder`, by default outputs, newest first.
+    """List earlier runs and sweeps, a row for each.
 
-    `sort="score"` puts the best first among those with the same data, target and metric.
+    Args:
+        folder: Where to look, at any depth. By default outputs.
+        dataset: Only those on this data set or file.
+        experiment: Only those that were run with experiment=NAME.
+        sort: "when" puts the newest first; "score" the best, among those with the same data,
+            target and metric.
     """
-    entries = list_runs(None if folder is None else Path(folder).expanduser(), dataset, sort)
+    entries = list_runs(
+        None if folder is None else Path(folder).expanduser(), dataset, sort, experiment
+    )
     kinds = dict.fromkeys(["rows", "n_selected", "job"], "Int64")
     kinds |= dict.fromkeys(["score", "low", "high"], "float64")
     return pd.DataFrame(map(as_row, entries), columns=COLUMNS).astype(kinds)
@@ -110,7 +176,11 @@ def compare(
 ) -> Sweep:
     """Pair runs as the jobs of a sweep, and recommend one. A sweep stands for all its jobs.
 
-    Nothing is fitted. The report goes to `output`, by default a new folder in outputs.
+    Nothing is fitted.
+
+    Args:
+        runs: Results, or their folders.
+        output: A folder for the comparison and its report. By default a new one in outputs.
     """
     from .history.comparison import compare_runs
     from .history.members import Member
@@ -119,51 +189,21 @@ def compare(
     for each in runs:
         if isinstance(each, Run) and each.folder is None:
             given.append(Member(each._result, None, each._files or {}))
-        elif isinstance(each, Run | Sweep) and each.folder:
+        elif isinstance(each, Run) and each.folder:
             given.append(each.folder)
+        elif isinstance(each, Sweep):
+            given.append(each._folder)
         elif isinstance(each, str | os.PathLike):
             given.append(Path(each).expanduser())
         else:
             raise UserError("compare takes folders or runs, one by one. Unpack a list with a *.")
     folder = new_folder("compare") if output is None else Path(output).expanduser()
-    sweep = compare_runs(given, folder)
-    replay(distinct(notice for job in sweep.jobs for notice in job.said))
+    summary = compare_runs(given, folder)
+    replay(distinct(notice for job in summary.jobs for notice in job.said))
     return Sweep(folder.absolute())
 
 
-def _check_arguments(overrides: tuple[str, ...], X: Any, columns: dict[str, Any]) -> list[str]:
-    if not all(isinstance(each, str) for each in overrides):
-        raise UserError('Overrides are text, and data is named: run("selector=forward", X=X, y=y).')
-    keys = [key_of(each) for each in overrides]
-    if X is None and any(values is not None for values in columns.values()):
-        raise UserError("y, event, groups and weights go with X. Pass X too.")
-    if X is not None and "dataset" in keys:
-        raise UserError("Both X and dataset=NAME give the data. Remove one.")
-    return keys
-
-
-def _own_node(estimator: Any, node: dict[str, Any], keys: list[str]) -> dict[str, Any]:
-    """What the result records of an estimator object."""
-    task_of(estimator)
-    for key in keys:
-        if key == "estimator" or key.startswith("estimator.params"):
-            raise UserError(
-                f"Both estimator=OBJECT and the override {key} set the model. Remove one."
-            )
-        if key == "cache":
-            raise UserError(
-                "The cache cannot tell one estimator object from another. Remove cache."
-            )
-    typed = {key.split(".")[1] for key in keys if key.startswith("estimator.")}
-    return {"name": " ".join(repr(estimator).split())} | {key: node[key] for key in typed & {*node}}
-
-
-def _source(
-    X: Any, columns: dict[str, Any], node: dict[str, Any], keys: list[str]
-) -> DataSource | None:
-    if X is None:
-        return None
-    from .assemble.frames import frame_source
-
-    # The config's other keys describe another table.
-    return frame_source(X, columns, {key: node[key] for key in node if f"dataset.{key}" in keys})
+def _load_plugins() -> None:
+    discover()
+    offer_plugins()
+    replay(catalogue.problems())

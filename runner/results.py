@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,14 @@ import pandas as pd
 
 from .core.errors import UserError
 from .core.selection import SizeScore, Step
+from .report.labels import capital
 from .report.sentences import run_answer
-from .report.sweep_sentences import sweep_answer
+from .report.sweep_sentences import jobs_named, lead_of, sweep_answer, sweep_warnings
 from .store import schema
 from .store.coefficient_schema import Coefficient
+from .store.feature_schema import FeatureRow
 from .store.runs import MODEL, PREDICTIONS, load_predictions, load_result
+from .store.sweep_schema import Comparison, JobSummary
 from .store.sweeps import leaderboard
 from .sweeps.summary import current
 
@@ -25,7 +29,7 @@ _FIGURES = ["value", "low", "high", "mean", "pooled", "standard_error"]
 
 
 class Run:
-    """One experiment's result. Get one from `run` or `load`."""
+    """One experiment's result. Get one from `run`, `load` or a `Sweep`."""
 
     def __init__(
         self, result: schema.RunResult, folder: Path | None, files: Mapping[str, bytes] | None
@@ -51,6 +55,50 @@ class Run:
         """Like `metrics`, indexed by baseline and metric."""
         tables = {name: _estimates(each) for name, each in self._result.baselines.items()}
         return pd.concat(tables, names=["baseline"]) if tables else _estimates({})
+
+    @property
+    def internal(self) -> pd.DataFrame:
+        """Like `metrics`, from the training rows beside a test set, under evaluation.internal."""
+        return _estimates(self._result.internal.metrics if self._result.internal else {})
+
+    @property
+    def by(self) -> pd.DataFrame:
+        """The held-out figures for each level of evaluation.by, each with its interval."""
+        rows = [
+            level.model_dump(exclude={"metrics"})
+            | {
+                name + suffix: getattr(figure, end)
+                for name, figure in level.metrics.items()
+                for suffix, end in (("", "value"), ("_low", "low"), ("_high", "high"))
+            }
+            for level in (self._result.by.levels if self._result.by else [])
+        ]
+        names = dict.fromkeys(["level", "rows", "events", *(key for row in rows for key in row)])
+        return pd.DataFrame(rows, columns=[*(it for it in names if it != "reason"), "reason"])
+
+    @property
+    def features(self) -> pd.DataFrame:
+        """A row for each candidate: whether it was selected, why, and what it resembles."""
+        rows = [row.model_dump() for row in self._result.features]
+        table = pd.DataFrame(rows, columns=list(FeatureRow.model_fields))
+        numbers = [
+            name for name, it in FeatureRow.model_fields.items() if it.annotation == float | None
+        ]
+        return table.astype(dict.fromkeys(numbers, float))
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """The selector's score for each feature, if it gives any. They served the choice."""
+        scores = pd.Series(self._result.scores, dtype=float, name="score")
+        return scores.rename_axis("feature").to_frame()
+
+    @cached_property
+    def model(self) -> Any:
+        """The final scikit-learn pipeline. A stored model is code: load only one that you trust."""
+        from .applying.predict import load_model
+
+        with self._on_disk(MODEL) as folder:
+            return load_model(folder, self._result)
 
     @property
     def steps(self) -> pd.DataFrame:
@@ -88,7 +136,11 @@ class Run:
         return pd.DataFrame(columns=empty) if table is None else table
 
     def predict(self, X: Any) -> pd.DataFrame:
-        """Apply the final model. A stored model is code: do this only for a folder you trust."""
+        """Apply the final model. A stored model is code: do this only for a folder you trust.
+
+        Args:
+            X: A data frame with the selected features' columns.
+        """
         from .applying.predict import predict_frame
 
         with self._on_disk(MODEL) as folder:
@@ -100,6 +152,11 @@ class Run:
 
     def __repr__(self) -> str:
         return "\n".join(run_answer(self._result))
+
+    def _repr_html_(self) -> str:
+        from .report.notebook import run_html
+
+        return run_html(self._result)
 
     @contextmanager
     def _on_disk(self, name: str) -> Iterator[Path]:
@@ -114,22 +171,64 @@ class Run:
 
 
 class Sweep:
-    """A sweep's results. Get one from `load`."""
+    """A sweep's results. Get one from `sweep`, `compare` or `load`."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(
+        self, folder: Path, scratch: tempfile.TemporaryDirectory[str] | None = None
+    ) -> None:
+        """A `scratch` folder is removed with this object."""
+        self._folder, self._scratch = folder, scratch
+        self.folder = None if scratch else folder
         self._sweep = current(folder)
-        self._with_results = {job.job for job in self._sweep.jobs if job.status != "missing"}
 
     @property
     def leaderboard(self) -> pd.DataFrame:
+        """A row for each job, best first."""
         return leaderboard(self._sweep)
 
+    @property
+    def best(self) -> Run:
+        """The job with the best score. Its own figures are flattered by that choice."""
+        best = self._ranked().best
+        assert best
+        return self.job(best.job)
+
+    @property
+    def recommended(self) -> Run:
+        """The smallest or cheapest job that is about as good as the best."""
+        return self.job(lead_of(self._ranked())[0])
+
+    @property
+    def warnings(self) -> list[str]:
+        """Each with the jobs that raised it, and then the jobs that failed or did not finish."""
+        causes: dict[str, list[JobSummary]] = {}
+        for job in self._sweep.jobs:
+            if job.status != "ok":
+                causes.setdefault(
+                    f"failed: {job.error}" if job.error else "did not finish.", []
+                ).append(job)
+        return [
+            *(f"{capital(who)}: {text}" for who, text in sweep_warnings(self._sweep)),
+            *(f"{capital(jobs_named(jobs))} {cause}" for cause, jobs in causes.items()),
+        ]
+
     def job(self, number: int) -> Run:
-        if number not in self._with_results:
+        """One job's result.
+
+        Args:
+            number: As in the leaderboard's column `job`.
+        """
+        if (
+            number not in range(len(self._sweep.jobs))
+            or self._sweep.job(number).status == "missing"
+        ):
             raise UserError(f"The sweep has no result for job {number}. See its leaderboard.")
-        folder = self.folder / str(number)
-        return Run(load_result(folder), folder, None)
+        folder = self._folder / str(number)
+        if self._scratch is None:
+            return Run(load_result(folder), folder, None)
+        paths = (folder / name for name in (PREDICTIONS, MODEL))
+        files = {path.name: path.read_bytes() for path in paths if path.is_file()}
+        return Run(load_result(folder), None, files)
 
     def to_dict(self) -> dict[str, Any]:
         """All of sweep.json."""
@@ -138,6 +237,22 @@ class Sweep:
     def __repr__(self) -> str:
         answers = (sweep_answer(self._sweep, each) for each in self._sweep.datasets)
         return "\n\n".join(map("\n".join, answers)) or "No job of this sweep has finished."
+
+    def _repr_html_(self) -> str:
+        from .report.notebook import sweep_html
+
+        return sweep_html(self._sweep, self.warnings)
+
+    def _ranked(self) -> Comparison:
+        ranked = [each for each in self._sweep.datasets if each.best]
+        if len(ranked) > 1:
+            raise UserError(
+                f"This sweep has {len(ranked):,} comparisons that differ in data, folds or metric, "
+                "so no job is the best of all. Take one from the leaderboard, with job(number)."
+            )
+        if not ranked:
+            raise UserError("No job of this sweep has a held-out score, so none is ranked.")
+        return ranked[0]
 
 
 def _estimates(estimates: Mapping[str, schema.Estimate]) -> pd.DataFrame:

@@ -59,13 +59,14 @@ def _runs(parser: _Parser, arguments: Sequence[str]) -> None:
     add = parser.add_argument
     add("folder", nargs="?", type=_path, metavar="DIR", help="by default outputs")
     add("--dataset", metavar="NAME", help="only those on this data set or file")
+    add("--experiment", metavar="NAME", help="only those run with experiment=NAME")
     add("--sort", choices=["when", "score"], default="when", help="score: within a data set")
     add("--json", action="store_true", help="print a list of objects")
     given = parser.parse_args(arguments)
     from ..history.listing import list_runs
     from .runs import print_json, tell_runs
 
-    entries = list_runs(given.folder, given.dataset, given.sort)
+    entries = list_runs(given.folder, given.dataset, given.sort, given.experiment)
     if given.json:
         print_json(entries)
     elif entries:
@@ -101,7 +102,7 @@ def _report(parser: _Parser, arguments: Sequence[str]) -> None:
 
     if is_sweep(folder):
         discover()
-        summary.finish(folder)
+        summary.write_reports(folder, summary.sum_up(folder))
     else:
         recording.redraw(folder)
     terminal.say_path("Report: ", folder / "report.html")

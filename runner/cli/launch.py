@@ -1,29 +1,34 @@
-"""Handing a command line to Hydra, and the job that Hydra calls."""
+"""A command line of settings becomes a run or a sweep."""
 
 import os
 import secrets
+import shlex
 import sys
-from collections.abc import Sequence
-from contextlib import chdir
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from contextlib import chdir, contextmanager
 from pathlib import Path
 
 import hydra
-from hydra._internal.utils import get_args_parser
+from hydra._internal.hydra import Hydra
+from hydra._internal.utils import create_config_search_path, get_args_parser
+from hydra.core.config_search_path import SearchPathQuery
+from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.plugins import Plugins
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
+from ..assemble.blueprint import check_config
 from ..config.errors import in_plain_words
 from ..config.overrides import for_hydra
-from ..config.sources import HYDRA_VERSION, PRIMARY, OursFirst, offer_plugins
+from ..config.sources import HYDRA_VERSION, PRIMARY, OursFirst, RememberingLoader, offer_plugins
 from ..core.errors import UserError
 from ..registry import catalogue
 from ..registry.discovery import discover
 from ..store.files import cannot_write
 from . import terminal
 from .run import JobFailedError, run_alone
-from .sweep import Shared, run_in_sweep, supervising
 
 
 class _RunEnded(BaseException):
@@ -37,48 +42,73 @@ def launch(arguments: Sequence[str]) -> int:
     parsed, unknown = get_args_parser().parse_known_intermixed_args(arguments)
     if unknown:
         raise UserError(f"There is no flag {unknown[0]}. Settings are KEY=VALUE; see --help.")
+    command, overrides = shlex.join(["featsweep", *arguments]), []
     if not parsed.shell_completion:
         for problem in catalogue.problems():
             terminal.warn(problem)
-        flags = [each for each in arguments if each not in parsed.overrides]
         # A run stores its resolved config itself, so Hydra's copies are off unless asked for.
-        arguments = ["hydra.output_subdir=null", *map(for_hydra, parsed.overrides), *flags]
-    # Hydra reads the command line itself, and with this variable leaves its errors to us.
-    sys.argv[1:] = arguments
+        overrides = ["hydra.output_subdir=null", *map(for_hydra, parsed.overrides)]
+        arguments = [*overrides, *(each for each in arguments if each not in parsed.overrides)]
+    # With the first variable, Hydra leaves its errors to us.
     os.environ |= {"HYDRA_FULL_ERROR": "1", "FEATSWEEP_LAUNCH": secrets.token_hex(3)}
     try:
-        with supervising() as supervisor, in_plain_words():
-            _call_hydra(supervisor.shared)
+        with in_plain_words():
+            if parsed.cfg or parsed.info or parsed.hydra_help or parsed.shell_completion:
+                sys.argv[1:] = arguments
+                hydra.main(None, PRIMARY, HYDRA_VERSION)(lambda _: None)()
+                return 0
+            with _started_hydra(parsed) as app:
+                return _run(app, parsed, overrides, command)
     except JobFailedError:
         return 1
     except OSError as error:
         if error.filename is None or isinstance(error, BrokenPipeError):
             raise
         raise cannot_write(Path(error.filename), error) from error
-    return supervisor.status
 
 
-def _call_hydra(shared: Shared) -> None:
-    def task(config: DictConfig) -> None:
-        job(config, shared)
-
+@contextmanager
+def _started_hydra(flags: Namespace) -> Iterator[Hydra]:
+    """As `hydra.main` starts it, but with our loader."""
+    hydra.version.setbase(HYDRA_VERSION)
+    main = flags.config_path
+    path = create_config_search_path(
+        main if not main or "://" in main else str(Path(main).absolute())
+    )
+    if flags.config_dir:
+        if not Path(flags.config_dir).is_dir():
+            raise UserError(f"--config-dir: there is no folder {flags.config_dir}.")
+        extra = f"file://{Path(flags.config_dir).absolute()}"
+        path.prepend("command-line", extra, SearchPathQuery(provider="schema"))
+    GlobalHydra.instance().initialize(app := Hydra(PRIMARY, RememberingLoader(path)))
     try:
-        hydra.main(None, PRIMARY, HYDRA_VERSION)(task)()
-    except _RunEnded as ended:
-        raise ended.__cause__ or ended from None
+        yield app
+    finally:
+        GlobalHydra.instance().clear()
 
 
-def job(config: DictConfig, shared: Shared) -> None:
-    """Runs in this process, or in a launcher's worker on a copy of `shared`."""
-    settings = HydraConfig.get()
-    assert isinstance(settings, DictConfig)
-    with chdir(settings.runtime.cwd):
-        discover()
-        folder = Path(settings.runtime.output_dir)
-        if settings.mode == RunMode.MULTIRUN:
-            run_in_sweep(config, settings, folder, shared)
-            return
+def _run(app: Hydra, flags: Namespace, overrides: list[str], command: str) -> int:
+    name = flags.config_name or PRIMARY
+    # An experiment may declare itself a sweep.
+    if flags.multirun or app.get_mode(name, overrides) == RunMode.MULTIRUN:
+        from ..launching.sweep import run_sweep
+        from .sweep import TerminalAudience
+
+        config = app.compose_config(name, [*overrides, "hydra.mode=MULTIRUN"], RunMode.MULTIRUN)
+        run_sweep(config, app.config_loader, check_config, command, audience := TerminalAudience())
+        return audience.status
+
+    def task(config: DictConfig) -> None:
+        settings = HydraConfig.get()
+        assert isinstance(settings, DictConfig)
         try:
-            run_alone(config, settings, folder)
+            with chdir(settings.runtime.cwd):
+                run_alone(config, settings, Path(settings.runtime.output_dir), command)
         except Exception as error:
             raise _RunEnded from error
+
+    try:
+        app.run(name, task, overrides)
+    except _RunEnded as ended:
+        raise ended.__cause__ or ended from None
+    return 0

@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy
-from datetime import timedelta
 from functools import cache
 
 from rich import progress as bars
@@ -12,6 +11,7 @@ from rich.console import RenderableType
 
 from ..core import progress
 from ..core.progress import Advance
+from ..launching.pace import time_left
 from .terminal import err, say
 
 # Work that ends sooner than this shows nothing.
@@ -28,10 +28,6 @@ def showing_progress() -> Iterator[None]:
         return
     with _Bars() as display, progress.listening(display.task, tell):
         yield
-
-
-def time_left(elapsed: float, done: int, left: int) -> str:
-    return f"about {timedelta(seconds=round(elapsed / done * left))} left"
 
 
 class _Bars(bars.Progress):

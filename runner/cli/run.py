@@ -2,14 +2,15 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from omegaconf import DictConfig
 
 from ..assemble.blueprint import check_config
-from ..config.compose import naming_origins, plain_config, stored_run
+from ..config.compose import stored_run
+from ..config.unsuited_keys import checked_alone
 from ..core.dataset import Dataset
 from ..core.errors import UserError
+from ..jobs.provenance import provenance_of
 from ..store.files import require_writable
 from ..store.runs import TRACEBACK
 from . import terminal
@@ -22,9 +23,9 @@ class JobFailedError(Exception):
     """The job crashed, and the user has been told."""
 
 
-def run_alone(config: DictConfig, hydra: DictConfig, folder: Path) -> None:
+def run_alone(config: DictConfig, hydra: DictConfig, folder: Path, command: str) -> None:
     try:
-        _run(config, hydra, folder)
+        _run(config, hydra, folder, command)
     finally:
         # Hydra made the folder. A refused run leaves nothing in it.
         if hydra.run.dir.startswith("outputs/"):
@@ -32,14 +33,15 @@ def run_alone(config: DictConfig, hydra: DictConfig, folder: Path) -> None:
                 folder.rmdir()
 
 
-def _run(config: DictConfig, hydra: DictConfig, folder: Path) -> None:
-    with naming_origins(hydra):
-        plain: dict[str, Any] = plain_config(config, hydra)
-        blueprint = check_config(plain)
+def _run(config: DictConfig, hydra: DictConfig, folder: Path, command: str) -> None:
+    blueprint, notes = checked_alone(config, hydra, check_config)
     require_writable(folder)
+    for note in notes:
+        terminal.say(note, label="Note: ")
+    started = provenance_of(command), hydra.runtime.choices.get("experiment")
 
     from ..evaluation.summaries import summarise_data
-    from ..jobs.recording import failure, record
+    from ..jobs.recording import failure, record, store, write_report
     from ..jobs.running import compute
 
     said: list[str] = []
@@ -57,14 +59,15 @@ def _run(config: DictConfig, hydra: DictConfig, folder: Path) -> None:
     except UserError:
         raise
     except Exception as error:
-        job = failure(error, plain)
+        job = failure(error, blueprint.config).started_by(*started)
         tell_moved(record(folder, job))
         terminal.complain(
             f"{job.result.error}\nThe details are in {shown_path(folder / TRACEBACK)}"
         )
         raise JobFailedError from error
-    with terminal.showing_warnings():
-        moved = record(folder, job)
+    moved = store(folder, job := job.started_by(*started))
     tell_run(job.result, said)
+    with terminal.showing_warnings():
+        write_report(folder, job.result)
     terminal.tell_files(folder)
     tell_moved(moved)

@@ -84,9 +84,10 @@ def _cells(entry: RunListing) -> list[str]:
 
 
 def _details(entry: RunListing) -> str:
+    experiment = {"experiment": entry.experiment} if entry.experiment else {}
     words = [
         shlex.quote(f"{key}={_cut(value)}") if " " in value else f"{key}={_cut(value)}"
-        for key, value in entry.settings.items()
+        for key, value in (experiment | entry.settings).items()
         if key not in _SAID
     ]
     return _one_line(" ".join([*words, *([f"({entry.note})"] if entry.note else [])]))

@@ -7,6 +7,7 @@ from ..store.files import write_atomically
 from . import terminal
 
 _EXAMPLES = Path(__file__).with_name("examples")
+_IGNORED = b"# Results and the cache, which running again brings back.\n/outputs/\n__pycache__/\n"
 
 
 def init(folder: Path) -> None:
@@ -14,12 +15,13 @@ def init(folder: Path) -> None:
     for path in sorted(_EXAMPLES.rglob("*")):
         if path.suffix in (".yaml", ".py"):
             sources[path.relative_to(_EXAMPLES)] = path
-    for name, source in sources.items():
+    contents = {name: source.read_bytes() for name, source in sources.items()}
+    for name, content in (contents | {Path(".gitignore"): _IGNORED}).items():
         target = folder / name
         if target.exists() or target.is_symlink():
             terminal.say(f"kept     {target}", "dim")
         else:
-            write_atomically(target, source.read_bytes())
+            write_atomically(target, content)
             terminal.say(f"created  {target}")
     terminal.say(
         "\nIn that folder, try:\n"

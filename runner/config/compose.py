@@ -1,10 +1,11 @@
 """Overrides become a plain config. Nothing below this package knows Hydra or OmegaConf."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, cast
 
+from hydra.core.config_loader import ConfigLoader
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
@@ -16,20 +17,35 @@ from .presets import expand
 from .sources import PRIMARY, loader
 
 
-def compose(overrides: Sequence[str], name: str | None = PRIMARY) -> DictConfig:
+def compose(
+    overrides: Sequence[str], name: str | None = PRIMARY, source: ConfigLoader | None = None
+) -> DictConfig:
     """From overrides in Hydra's grammar. The result has Hydra's own node too."""
     with in_plain_words():
-        return loader().load_configuration(name, list(overrides), RunMode.RUN)
+        return (source or loader()).load_configuration(name, list(overrides), RunMode.RUN)
 
 
-def plain_config(config: DictConfig, hydra: DictConfig) -> dict[str, Any]:
-    job = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
+def plain_config(
+    config: DictConfig, hydra: DictConfig, without: Iterable[str] = ()
+) -> dict[str, Any]:
+    """Resolved, with inner selectors filled in, and `without` these dotted keys."""
     with in_plain_words():
+        job = config
+        if "hydra" in config:
+            job = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
         plain = cast(
             dict[str, Any], OmegaConf.to_container(job, resolve=True, throw_on_missing=True)
         )
     if "selector" in plain:
         _restore_names(plain["selector"], "selector", hydra)
+    for key in without:
+        *parents, last = key.split(".")
+        node: Any = plain
+        for parent in parents:
+            node = node[int(parent)] if isinstance(node, list) else node.get(parent, {})
+        if isinstance(node, dict):
+            node.pop(last, None)
+    if "selector" in plain:
         plain["selector"] = expand(plain["selector"])
     return plain
 
@@ -104,3 +120,10 @@ def _restore_names(node: Any, path: str, hydra: DictConfig) -> None:
                 if isinstance(name, str):
                     inner["name"] = name
         _restore_names(inner, place, hydra)
+
+
+def compose_sweep(overrides: Sequence[str], source: ConfigLoader) -> DictConfig:
+    """Like `compose`, but a key may have several values."""
+    with in_plain_words():
+        every = ["hydra.output_subdir=null", *overrides, "hydra.mode=MULTIRUN"]
+        return source.load_configuration(PRIMARY, every, RunMode.MULTIRUN)

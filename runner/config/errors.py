@@ -83,13 +83,13 @@ def _unreadable(override: str) -> str:
 def _needs_multirun(override: str) -> str:
     key, _, value = override.partition("=")
     if key in GROUPS or "(" in value:
-        return f"{override} is a sweep. Run it with featsweep -m."
+        return f"{override} is a sweep. Run it with featsweep -m, or in Python with sweep()."
     if re.fullmatch(r"0,\d+", value):
         return f"{key}: write a decimal with a point, as {value.replace(',', '.')}."
     value = value.replace("'", "")
     return (
-        f"{key} has several values. To sweep over them, use featsweep -m. For a list, write "
-        f"{shlex.quote(f'{key}=[{value}]')}; for one text, {_as_text(key, value)}"
+        f"{key} has several values. To sweep over them, use featsweep -m or sweep(). For a "
+        f"list, write {shlex.quote(f'{key}=[{value}]')}; for one text, {_as_text(key, value)}"
     )
 
 

@@ -43,6 +43,11 @@ def for_hydra(override: str) -> str:
     return f"++{key}={_value(key, value)}"
 
 
+def quoted(text: str) -> str:
+    """As a value that Hydra reads back letter for letter."""
+    return QuotedString(without_interpolation(text), Quote.single).with_quotes()
+
+
 def key_of(override: str) -> str:
     return override.lstrip("+~").partition("=")[0]
 

@@ -1,11 +1,12 @@
 """Where configs come from: a study's ./conf, the built-in YAML, and plugins without YAML."""
 
+import copy
 from pathlib import Path
 from typing import Any, cast
 
 from hydra import version
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.config_repository import CachingConfigRepository
+from hydra._internal.config_repository import CachingConfigRepository, IConfigRepository
 from hydra._internal.config_search_path_impl import ConfigSearchPathImpl
 from hydra._internal.core_plugins.importlib_resources_config_source import (
     ImportlibResourcesConfigSource,
@@ -15,12 +16,14 @@ from hydra._internal.sources_registry import SourcesRegistry
 from hydra.core.config_loader import ConfigLoader
 from hydra.core.config_search_path import ConfigSearchPath
 from hydra.core.config_store import ConfigStore
+from hydra.core.default_element import ResultDefault
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
 from hydra.core.plugins import Plugins
 from hydra.core.utils import setup_globals
 from hydra.plugins.search_path_plugin import SearchPathPlugin
-from omegaconf import OmegaConf
+from omegaconf import DictConfig, OmegaConf
 
 from ..core.errors import UserError
 from ..core.text import without_interpolation
@@ -59,6 +62,40 @@ class OursFirst(SearchPathPlugin):
             search_path.prepend("study", f"file://{study_conf()}")
 
 
+class RememberingLoader(ConfigLoaderImpl):
+    """Reads each file, and merges each choice of files, once: most jobs differ only in values."""
+
+    def __init__(self, path: ConfigSearchPath) -> None:
+        super().__init__(path)
+        self._files: dict[str, Any] = {}
+        self._merged: dict[object, DictConfig] = {}
+
+    def __reduce__(self) -> tuple[type, tuple[ConfigSearchPath]]:
+        # A launcher sends its loader along with every job.
+        return type(self), (self.config_search_path,)
+
+    def _parse_overrides_and_create_caching_repo(
+        self, config_name: str | None, overrides: list[str]
+    ) -> tuple[list[Override], CachingConfigRepository]:
+        parsed = OverridesParser.create().parse_overrides(overrides)
+        repository = CachingConfigRepository(self.repository)
+        repository.cache = self._files
+        self._process_config_searchpath(config_name, parsed, repository)
+        return parsed, repository
+
+    def _compose_config_from_defaults_list(
+        self, defaults: list[ResultDefault], repo: IConfigRepository
+    ) -> DictConfig:
+        key = tuple((each.config_path, each.package, each.primary) for each in defaults)
+        if key not in self._merged:
+            # Merging takes the nodes over, so it gets its own copy of the files.
+            own = CachingConfigRepository(cast(CachingConfigRepository, repo).delegate)
+            paths = (f"config_path={each.config_path}" for each in defaults)
+            own.cache = {it: copy.deepcopy(self._files[it]) for it in paths if it in self._files}
+            self._merged[key] = super()._compose_config_from_defaults_list(defaults, own)
+        return copy.deepcopy(self._merged[key])
+
+
 def loader() -> ConfigLoader:
     """The command's own, or one that leaves Hydra's global state to the caller's app."""
     if GlobalHydra.instance().is_initialized():
@@ -73,7 +110,7 @@ def loader() -> ConfigLoader:
     path.append("hydra", "pkg://hydra.conf")
     OursFirst().manipulate_search_path(path)
     path.append("schema", "structured://")
-    return ConfigLoaderImpl(path)
+    return RememberingLoader(path)
 
 
 def unresolved(name: str | None, *choices: str) -> dict[str, Any]:

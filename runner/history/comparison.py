@@ -75,11 +75,13 @@ def compare_runs(given: Sequence[Path | Member], output: Path) -> SweepResult:
         cause = getattr(error.__cause__, "strerror", error)
         raise UserError(f"Cannot write {output}: {cause}. {_OTHER_OUTPUT}") from error
     with summary.claiming(output):
-        if moved := summary.begin(output, plan):
+        keys = list(dict.fromkeys(key for job in plan for key in job.settings))
+        if moved := summary.begin(output, SweepResult(keys=keys, jobs=plan)):
             notices.replay([f"The folder held an earlier comparison. It is now in {moved}"])
         for number, result in results.items():
             record(output / str(number), Finished(result, members[number].files()), figures=False)
-        return summary.finish(output)
+        summary.write_reports(output, sweep := summary.sum_up(output))
+        return sweep
 
 
 def _require_free(output: Path, members: Sequence[Member]) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -15,6 +15,7 @@ from ..config.differences import Defaults
 from ..core.names import count, listing
 from ..report.numbers import DASH
 from ..report.sweep_sentences import lead_of
+from ..store.provenance_schema import Provenance
 from ..store.records import FORMAT, Interval
 from ..store.runs import RESULT, is_whole
 from ..store.schema import DataSummary, EvaluationSummary, MetricInfo
@@ -48,6 +49,9 @@ class RunListing:
     # Of a sweep: the job whose features and score these are.
     job: int | None = None
     note: str | None = None
+    experiment: str | None = None
+    commit: str | None = None
+    dirty: bool | None = None
     # Equal for scores that measure the same thing.
     scale: object = field(default=None, repr=False)
 
@@ -69,6 +73,7 @@ class _Outline(BaseModel):
     metric_info: dict[str, MetricInfo] = {}
     metrics: dict[str, Interval] = {}
     config: dict[str, Any] = {}
+    provenance: Provenance | None = None
 
     def node(self, group: str) -> Mapping[str, Any]:
         """A failed job's config may have any shape."""
@@ -128,6 +133,7 @@ def _read(path: Path, kind: type[R]) -> R:
 
 def _of_run(entry: RunListing, result: _Outline, defaults: Defaults) -> RunListing:
     _describe(entry, result)
+    _trace(entry, [result])
     entry.kind, entry.settings = "run", defaults.changed(result.config)
     entry.status, entry.note = result.status, result.error
     if result.evaluation and result.evaluation.scheme == "given":
@@ -139,6 +145,16 @@ def _of_run(entry: RunListing, result: _Outline, defaults: Defaults) -> RunListi
     if estimate := result.metrics.get(result.primary or ""):
         entry.score, entry.low, entry.high = estimate.value, estimate.low, estimate.high
     return entry
+
+
+def _trace(entry: RunListing, results: Iterable[_Outline]) -> None:
+    """Several experiments are joined by commas. A commit is given only where all share it."""
+    known = [each.provenance or Provenance() for each in results]
+    entry.experiment = (
+        ",".join(dict.fromkeys(it.experiment for it in known if it.experiment)) or None
+    )
+    if len(states := {(each.commit, each.dirty) for each in known}) == 1:
+        entry.commit, entry.dirty = states.pop()
 
 
 def _describe(entry: RunListing, result: _Outline) -> None:
@@ -165,6 +181,7 @@ def _of_sweep(
         return None
     entry.kind = "comparison" if sweep.of_separate_runs else "sweep"
     entry.data = listing(dict.fromkeys(each.table[0] for each in on_wanted.values()), 3) or None
+    _trace(entry, results.values())
     first, *others = [defaults.changed(each.config) for each in results.values()] or [{}]
     entry.settings = {
         key: value for key, value in first.items() if all(it.get(key) == value for it in others)

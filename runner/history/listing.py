@@ -15,7 +15,9 @@ SORTS = ("when", "score")
 COLUMNS = [each.name for each in fields(RunListing) if each.repr]
 
 
-def list_runs(folder: Path | None, dataset: str | None, sort: str) -> list[RunListing]:
+def list_runs(
+    folder: Path | None, dataset: str | None, sort: str, experiment: str | None = None
+) -> list[RunListing]:
     """Newest first. By score, those that measure the same thing stand together, best first."""
     if sort not in SORTS:
         raise UserError(f"Runs cannot be sorted by '{sort}'. {suggest(str(sort), SORTS)}")
@@ -36,6 +38,13 @@ def list_runs(folder: Path | None, dataset: str | None, sort: str) -> list[RunLi
     entries = [entry for entry in read if entry]
     if dataset is not None and seen and not entries:
         raise UserError(f"No run in {top} is on '{dataset}'. {suggest(dataset, list(seen))}")
+    if experiment is not None and entries:
+        names = [(entry.experiment or "").split(",") for entry in entries]
+        entries = [entry for entry, own in zip(entries, names, strict=True) if experiment in own]
+        if not entries:
+            known = sorted({name for own in names for name in own if name})
+            hint = suggest(experiment, known) if known else "None of them recorded an experiment."
+            raise UserError(f"No run in {top} is of the experiment '{experiment}'. {hint}")
     return _by_score(entries) if sort == "score" else entries
 
 

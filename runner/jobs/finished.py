@@ -2,14 +2,16 @@
 
 import io
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from ..assemble.blueprint import Blueprint
 from ..cache.disk import DiskCache
 from ..cache.fingerprint import digest, files_named_in, sample_digest
 from ..evaluation.experiment import Experiment
+from ..store.provenance_schema import Provenance
 from ..store.runs import RESULT
-from ..store.schema import RunResult
+from ..store.schema import Job, RunResult
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,15 @@ class Finished:
     result: RunResult
     # What stands beside result.json, by file name.
     files: dict[str, bytes]
+
+    def started_by(
+        self, provenance: Provenance, experiment: str | None, job: Job | None = None
+    ) -> Self:
+        """With the facts that no cached result holds."""
+        provenance = provenance.model_copy(update={"experiment": experiment})
+        return replace(
+            self, result=self.result.model_copy(update={"provenance": provenance, "job": job})
+        )
 
 
 def job_key(blueprint: Blueprint, experiment: Experiment) -> str:

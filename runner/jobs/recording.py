@@ -20,13 +20,23 @@ from .versions import installed_versions
 
 
 def record(folder: Path, job: Finished, *, figures: bool = True) -> Path | None:
-    """Returns where an earlier result in this folder was moved to."""
+    """Store the job and write its report. Returns where an earlier result was moved to."""
+    moved = store(folder, job)
+    write_report(folder, job.result, figures=figures)
+    return moved
+
+
+def store(folder: Path, job: Finished) -> Path | None:
+    """All but the report. Returns where an earlier result in this folder was moved to."""
     moved = set_aside(folder)
     save_run(folder, job.result, job.files)
-    predictions = load_predictions(folder, job.result) if figures else None
-    standing = PlaceInSweep() if _is_in_its_sweep(folder, job.result) else None
-    write_run_report(folder, job.result, predictions, figures=figures, standing=standing)
     return moved
+
+
+def write_report(folder: Path, result: RunResult, *, figures: bool = True) -> None:
+    predictions = load_predictions(folder, result) if figures else None
+    standing = PlaceInSweep() if _is_in_its_sweep(folder, result) else None
+    write_run_report(folder, result, predictions, figures=figures, standing=standing)
 
 
 def redraw(folder: Path) -> Path:

@@ -101,7 +101,7 @@ def _board(
     sweep: SweepResult, by_number: Mapping[int, JobSummary], comparison: Comparison, number: int
 ) -> Board:
     jobs = [by_number[job] for job in comparison.jobs]
-    keys = [key for key in sweep.keys if len({job.settings.get(key) for job in jobs}) > 1]
+    keys = sweep_tables.varying_keys(sweep, jobs)
     drawn = len(jobs) > 1 and number <= _MOST_DRAWN
     charts = _draw(comparison, jobs, keys, number) if drawn else []
     table = sweep_tables.leaderboard(f"comparison-{number}", comparison, jobs, keys)

@@ -50,12 +50,12 @@ def sweep_charts(
 ) -> Iterator[Chart | None]:
     """Sizes are drawn only where they tell more than the settings do."""
     sizing = [key for key in keys if all(_is_size(job, key) for job in jobs)]
-    if comparison.best and not sizing and _sizes_differ(jobs):
-        sizes = [len(job.selected) for job in jobs]
-        yield _against_price(comparison, jobs, sizes, "size", prefix)
     costs = [job.cost or 0 for job in jobs]
     if comparison.best and comparison.by_cost and len(set(costs)) > 1:
         yield _against_price(comparison, jobs, costs, "cost", prefix)
+    if comparison.best and not sizing and _sizes_differ(jobs):
+        sizes = [len(job.selected) for job in jobs]
+        yield _against_price(comparison, jobs, sizes, "size", prefix)
     for number, key in enumerate(keys, 1):
         name, others = f"{prefix}key-{number}", [other for other in keys if other != key]
         having = [job for job in jobs if key in job.settings]

@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from ..core.names import listing
 from ..store.records import Interval
-from ..store.sweep_schema import Comparison, JobSummary
+from ..store.sweep_schema import Comparison, JobSummary, SweepResult
 from .labels import capital, metric_label, settings_label
 from .numbers import DASH, index
 from .sentences import verdict
@@ -28,6 +28,10 @@ def link_to(job: JobSummary) -> str:
     if job.status == "missing":
         return ""
     return f"./{quote(job.folder or str(job.job))}/report.html"
+
+
+def varying_keys(sweep: SweepResult, jobs: Sequence[JobSummary]) -> list[str]:
+    return [key for key in sweep.keys if len({job.settings.get(key) for job in jobs}) > 1]
 
 
 def leaderboard(

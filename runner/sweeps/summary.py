@@ -49,28 +49,29 @@ def claiming(folder: Path) -> Iterator[None]:
         os.close(handle)
 
 
-def begin(folder: Path, jobs: list[JobSummary]) -> Path | None:
-    """List every job as missing, so that even a killed sweep can say what it lacks.
+def begin(folder: Path, plan: SweepResult) -> Path | None:
+    """Store the plan, with every job missing, so that even a killed sweep can say what it lacks.
 
     Returns where an earlier result in this folder was moved to.
     """
-    moved = set_aside(folder, len(jobs))
-    keys = list(dict.fromkeys(key for job in jobs for key in job.settings))
-    plan = SweepResult(keys=keys, jobs=jobs, versions=installed_versions())
-    save_record(folder / SWEEP, plan)
+    moved = set_aside(folder, len(plan.jobs))
+    save_record(folder / SWEEP, plan.model_copy(update={"versions": installed_versions()}))
     return moved
 
 
-def finish(folder: Path) -> SweepResult:
-    """Write the leaderboard and the report."""
-    sweep = current(folder)
-    save_sweep(folder, sweep)
+def sum_up(folder: Path) -> SweepResult:
+    """Write sweep.json and the leaderboard."""
+    save_sweep(folder, sweep := current(folder))
+    return sweep
+
+
+def write_reports(folder: Path, sweep: SweepResult) -> None:
+    """The sweep's own, and those of its picked jobs with their figures."""
     write_sweep_report(folder, sweep)
     picks = [pick.job for each in sweep.datasets for pick in (each.best, each.recommended) if pick]
     for job in list(dict.fromkeys(picks))[:_MOST_DRAWN]:
         with suppress(UserError):
             redraw(folder / str(job))
-    return sweep
 
 
 def current(folder: Path) -> SweepResult:

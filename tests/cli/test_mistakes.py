@@ -30,10 +30,9 @@ MISTAKES = {
     "evaluation.folds=1000": "442 rows",
     "dataset.path=houses.csv": "Add dataset=file",
     "dataset=houses.csv": "dataset=file dataset.path=FILE",
-    "experiment=boston_forward selector=sequential": "comes from experiment=boston_forward",
     "-m selector.alpa=0.1,0.2": "Did you mean alpha",
     "-m selector=forward,nope": "no selector 'nope'",
-    "-m selector=forward,sequential selector.alpha=0.01,0.05": "experiment=compare_selectors",
+    "-m selector=lasso,sequential selector.alpha=0.01,0.05": "has no key 'alpha'",
     "selector.alpha=0,05": "as 0.05",
     "'selector=forward seed=1'": "its own argument",
     "estimator=logistic": "linear is logistic",
@@ -71,11 +70,6 @@ def test_a_faulty_yaml_is_explained(path, text, cure):
     done = featsweep("selector=mine")
     assert done.status == 2
     assert cure in done.err
-
-
-def test_the_cure_for_an_experiments_key_works():
-    overrides = ("experiment=boston_forward", "selector=none", "~selector.alpha")
-    assert featsweep(*overrides, "--cfg", "job").out.count("alpha") == 0
 
 
 @pytest.mark.parametrize(

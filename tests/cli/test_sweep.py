@@ -1,4 +1,4 @@
-from unittest.mock import create_autospec
+from unittest.mock import Mock, create_autospec
 
 import pytest
 from commands import featsweep, read_json, write
@@ -86,7 +86,7 @@ def test_files_with_the_same_target_are_ranked_apart_but_columns_of_one_file_tog
 
 
 def test_a_sweep_that_was_killed_before_its_summary_loads_with_its_jobs(monkeypatch):
-    monkeypatch.setattr("featsweep.cli.sweep.Supervisor.finish", lambda *_: None)
+    monkeypatch.setattr("featsweep.sweeps.summary.sum_up", Mock(side_effect=KeyboardInterrupt))
     featsweep("-m", "selector=none,forward", "evaluation=holdout", "hydra.sweep.dir=killed")
     assert read_json("killed/sweep.json")["datasets"] == []
     assert library.load("killed").leaderboard["rank"].tolist() == [1, 2]

@@ -1,4 +1,4 @@
-from featsweep.cli.pace import Pace
+from featsweep.launching.pace import Pace
 
 
 def estimate(jobs, left):

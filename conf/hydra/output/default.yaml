@@ -5,6 +5,3 @@ run:
 sweep:
   dir: outputs/${now:%Y-%m-%d}/${now:%H-%M-%S}-${oc.env:FEATSWEEP_LAUNCH,0}-sweep
   subdir: ${hydra.job.num}
-callbacks:
-  featsweep:
-    _target_: featsweep.cli.sweep.BeforeSweep

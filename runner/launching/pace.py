@@ -1,9 +1,13 @@
 """A sweep's time left, from the pace of the jobs that it computed."""
 
-from .progress import time_left
+from datetime import timedelta
 
 # Beside a job this long, a process's start and its imports do not matter.
 _LONG_SECONDS = 60.0
+
+
+def time_left(elapsed: float, done: int, left: int) -> str:
+    return f"about {timedelta(seconds=round(elapsed / done * left))} left"
 
 
 class Pace:

@@ -4,13 +4,12 @@ import getpass
 import shutil
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from submitit.slurm.slurm import SlurmInfoWatcher, SlurmJob
 
 from ..core.errors import UserError
-from . import terminal
 
 _MOST_SECONDS_BETWEEN_LOOKS = 30
 _ENDED = {
@@ -46,9 +45,9 @@ class _Queue(SlurmInfoWatcher):
             if task in self._registered
         }
 
-    def wait(self) -> None:
+    def wait(self, say: Callable[[str], None]) -> None:
         if not self._is_empty():
-            terminal.warn("A Slurm task ended without a result; waiting for the others.")
+            say("A Slurm task ended without a result; waiting for the others.")
         while not self._is_empty():
             time.sleep(1)
 
@@ -57,10 +56,10 @@ class _Queue(SlurmInfoWatcher):
         arrays = {task.partition("_")[0] for task in self._registered if "_" in task}
         return all(map(self.is_done, self._registered - arrays))
 
-    def cancel(self) -> None:
+    def cancel(self, say: Callable[[str], None]) -> None:
         if arrays := sorted({task.partition("_")[0] for task in self._registered}):
             subprocess.run(["scancel", "--quiet", *arrays], check=False)
-            terminal.say(f"Cancelled Slurm job {', '.join(arrays)}.", console=terminal.err)
+            say(f"Cancelled Slurm job {', '.join(arrays)}.")
 
 
 def require_slurm() -> None:
@@ -72,7 +71,7 @@ def require_slurm() -> None:
 
 
 @contextmanager
-def watching_queue() -> Iterator[None]:
+def watching_queue(say: Callable[[str], None]) -> Iterator[None]:
     """Hydra gives up at the first dead task: wait for the others. Ctrl-C cancels them all."""
     queue = _Queue(_MOST_SECONDS_BETWEEN_LOOKS)
     usual, SlurmJob.watcher = SlurmJob.watcher, queue
@@ -80,10 +79,10 @@ def watching_queue() -> Iterator[None]:
         try:
             yield
         except Exception:
-            queue.wait()
+            queue.wait(say)
             raise
     except KeyboardInterrupt:
-        queue.cancel()
+        queue.cancel(say)
         raise
     finally:
         SlurmJob.watcher = usual

@@ -1,0 +1,77 @@
+"""A run or a sweep as a notebook shows it: the answer, one table and one figure."""
+
+from base64 import b64encode
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+from ..store.schema import RunResult
+from ..store.sweep_schema import SweepResult
+from .drawing import report_style
+from .feature_tables import features_table
+from .page import Chart, _templates
+from .paths import run_without_paths, sweep_without_paths
+from .prediction_charts import prediction_charts
+from .selection_charts import selection_charts
+from .sentences import run_answer
+from .sweep_charts import sweep_charts
+from .sweep_sentences import sweep_answer
+from .sweep_tables import leaderboard, varying_keys
+from .tables import ReportTable
+
+_MOST_ROWS, _MOST_COMPARISONS = 15, 3
+
+
+@dataclass(frozen=True)
+class _Part:
+    heading: str
+    answer: list[str]
+    table: ReportTable | None
+    # The attribute that holds the whole table.
+    whole: str
+    chart: Chart | None
+
+    @property
+    def rows(self) -> list[int]:
+        """The first ones, and the picked jobs wherever they rank."""
+        size = len(self.table) if self.table else 0
+        picked = self.table.marked if self.table and self.whole == "leaderboard" else ()
+        return [row for row in range(size) if row < _MOST_ROWS or row in picked]
+
+    @property
+    def picture(self) -> str:
+        """A notebook that is not trusted shows an image, but strips inline SVG."""
+        svg = self.chart.svg if self.chart else ""
+        return f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}"
+
+
+def run_html(result: RunResult) -> str:
+    result, chart = run_without_paths(result), None
+    if result.status == "ok":
+        with report_style():
+            chart = _first(chain(prediction_charts(result, None), selection_charts(result)))
+    table = features_table(result) if result.features else None
+    return _render([_Part("", run_answer(result), table, "features", chart)], result.warnings)
+
+
+def sweep_html(sweep: SweepResult, warnings: Sequence[str]) -> str:
+    sweep, parts = sweep_without_paths(sweep), []
+    for comparison in sweep.datasets[:_MOST_COMPARISONS]:
+        jobs = list(map(sweep.job, comparison.jobs))
+        keys = varying_keys(sweep, jobs)
+        with report_style():
+            chart = _first(sweep_charts(comparison, jobs, keys, "")) if len(jobs) > 1 else None
+        table = leaderboard("leaderboard", comparison, jobs, keys)
+        heading = comparison.name if len(sweep.datasets) > 1 else ""
+        parts.append(_Part(heading, sweep_answer(sweep, comparison), table, "leaderboard", chart))
+    return _render(parts, warnings, len(sweep.datasets) - len(parts))
+
+
+def _first(charts: Iterable[Chart | None]) -> Chart | None:
+    """The later ones are never drawn."""
+    return next(filter(None, charts), None)
+
+
+def _render(parts: Sequence[_Part], warnings: Sequence[str], more: int = 0) -> str:
+    template = _templates().get_template("notebook.html")
+    return template.render(parts=parts, warnings=warnings, more=more)
