@@ -5,7 +5,7 @@ from collections.abc import Container
 from ..core.names import count, listing
 from ..report.labels import BASELINES, sentence
 from ..report.numbers import beside, figure, span
-from ..report.sentences import is_given, leading_metrics, run_answer
+from ..report.sentences import is_given, leading_metrics, run_answer, warnings_beside_answer
 from ..report.survival import follow_up_words
 from ..store.records import Interval
 from ..store.schema import DataSummary, RunResult
@@ -34,10 +34,9 @@ def tell_run(result: RunResult, said: Container[str] = ()) -> None:
     say()
     for at, text in enumerate(answer):
         say(text, "" if at else "bold")
-    for notice in result.said:
-        # The answer has said this one, with its rows.
-        if notice.text not in said and notice.kind != "Dominant rows":
-            terminal.warn(notice.text)
+    for warning in warnings_beside_answer(result):
+        if warning not in said:
+            terminal.warn(warning)
     say()
     if result.reused:
         say(f"Reused from the cache: {result.reused}.", "dim")
@@ -78,7 +77,7 @@ def _data_lines(data: DataSummary, *, given: bool = False) -> list[Line]:
 
 def _room_for_features(result: RunResult, answer: list[str]) -> int:
     """How many rows the table of features may have, for the whole to fit one screen."""
-    texts = [*answer, *(f"Warning: {each}" for each in result.warnings)]
+    texts = [*answer, *(f"Warning: {each}" for each in warnings_beside_answer(result))]
     texts += ["".join(line) for line in _data_lines(result.data)] if result.data else []
     texts += ["".join(line) for line in _model_lines(result)]
     width = terminal.out.width if terminal.out.is_terminal else None

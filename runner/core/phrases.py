@@ -22,6 +22,8 @@ _METRICS = {
     "mcc": "MCC",
     "roc_auc": "ROC AUC",
     "pr_auc": "PR AUC",
+    "ks": "KS",
+    "gini": "Gini",
     "c_index": "C-index",
     "log_loss": "log loss",
     "brier": "Brier score",

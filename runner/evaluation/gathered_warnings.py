@@ -36,7 +36,8 @@ def gather_warnings(
             ]
         if cause := failure_of(baseline, folds):
             said.append(Notice.made("Baseline missing", cause, so=f"{named} has no figures"))
-    return distinct(said)
+    kinds = list(dict.fromkeys(each.kind for each in said))
+    return sorted(distinct(said), key=lambda each: kinds.index(each.kind))
 
 
 def failure_of(model: str, folds: Sequence[FoldResult]) -> str | None:

@@ -22,7 +22,7 @@ from .predictions_table import predictions_table
 from .summaries import describe_metrics, summarise_data
 
 # These need only the order of the scores.
-_OF_RANKS = ("roc_auc", "pr_auc")
+_OF_RANKS = ("roc_auc", "pr_auc", "gini", "ks", "lift")
 # Probabilities that were rounded for printing no longer add up to exactly 1.
 _ROUNDING_PER_CLASS = 0.0051
 

@@ -4,7 +4,9 @@ from collections.abc import Collection, Sequence
 
 from ..core.candidates import Candidates
 from ..core.phrases import p_value
-from ..core.selection import Selection, Step
+from ..core.selection import Selection
+
+_PENALISED = ("AIC", "AICc", "BIC")
 
 
 def reasons_of(
@@ -27,7 +29,7 @@ def _of_search(selection: Selection, names: Sequence[str]) -> dict[str, str]:
     if selection.stages:
         return _of_chain(selection, names)
     chosen = set(selection.features)
-    last = {step.feature: (number, step) for number, step in enumerate(selection.steps, 1)}
+    last = {step.feature: number for number, step in enumerate(selection.steps, 1)}
     scores = {name: each for name, each in selection.scores.items() if each is not None}
     places: dict[float, int] = {}
     for place, score in enumerate(sorted(scores.values(), reverse=True), 1):
@@ -36,7 +38,7 @@ def _of_search(selection: Selection, names: Sequence[str]) -> dict[str, str]:
 
     def reason(name: str) -> str:
         if name in last:
-            return _of_step(*last[name], kept=name in chosen)
+            return _of_step(selection, last[name], kept=name in chosen)
         if name in selection.q_values:
             return _equals("q", selection.q_values[name])
         if name in scores and not selection.steps:
@@ -53,11 +55,17 @@ def _of_search(selection: Selection, names: Sequence[str]) -> dict[str, str]:
     return {name: reason(name) for name in names}
 
 
-def _of_step(number: int, step: Step, *, kept: bool) -> str:
+def _of_step(selection: Selection, number: int, *, kept: bool) -> str:
+    step, before = selection.steps[number - 1], selection.steps[max(number - 2, 0)].score
     move = f"{'entered' if step.action == 'add' else 'dropped'} at step {number:,}"
     if kept != (step.action == "add"):
         return f"{move}, but {'is in' if kept else 'is not in'} the chosen subset"
-    return move if step.p_value is None else f"{move} ({_equals('p', step.p_value)})"
+    if step.p_value is not None:
+        return f"{move} ({_equals('p', step.p_value)})"
+    # A gain in a validated score would pass for performance.
+    if number > 1 and selection.criterion in _PENALISED and step.score and before:
+        return f"{move} ({selection.criterion} {step.score - before:+,.1f})".replace(" -", " −")
+    return move
 
 
 def _equals(name: str, value: float) -> str:

@@ -30,7 +30,7 @@ def diagnosis_of(result: RunResult) -> Diagnosis | None:
     if found.cure:
         next_step = f"Try {found.cure}: on the same features, that mended most of the error."
     elif found.fold is None:
-        next_step = f"Check {them} for mistakes; MAE is less swayed by a few rows."
+        next_step = f"Check the row{'s' * (not one)} for mistakes; MAE is less swayed by a few."
     without = ""
     if found.score_without is not None:
         without = (
@@ -39,13 +39,13 @@ def diagnosis_of(result: RunResult) -> Diagnosis | None:
         )
     places = [row.place + (f" (id {row.id})" if row.id else "") for row in rows]
     columns = [
-        texts("Row", "place", places),
+        texts("Row", "place", places, "names"),
         figures("Share of the error", "share", [row.share for row in rows], percent),
         texts("What happened", "cause", [capital(row.cause) for row in rows], ""),
     ]
     return Diagnosis(
         f"{who} {'holds' if one else 'hold'} {percent(found.share)} of the squared error.",
-        f"At {places[0]}: {rows[0].cause}.",
+        f"{'It' if len(rows) == 1 else 'The worst row'} is at {places[0]}: {rows[0].cause}.",
         ReportTable("influential-rows", columns),
         next_step,
         without,

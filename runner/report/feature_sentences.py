@@ -40,14 +40,23 @@ def stability_sentence(result: RunResult) -> str:
     stability = result.stability
     if not result.searched or len(stability.folds) < 2:
         return ""
-    parts = _parts(len(stability.folds), len(stability.folds))
     ever = {name for choice in stability.folds for name in choice}
-    if never := [name for name in result.selected if name not in ever]:
-        among = "" if stability.index is None else f" (index {index(stability.index)} among them)"
-        return (
-            f"None of the {len(stability.folds):,} training parts{among} chose {_few(never)}, "
-            f"so {'its' if len(never) == 1 else 'their'} selection on all rows is in doubt."
-        )
+    if not (never := [name for name in result.selected if name not in ever]):
+        return _agreement(result)
+    doubt = (
+        f"None of the {len(stability.folds):,} training parts chose {_few(never)}, so "
+        f"{'its' if len(never) == 1 else 'their'} selection on all rows is in doubt."
+    )
+    if stability.index is None:
+        return doubt
+    if stability.index > _STABLE:
+        return f"{doubt} They agree with one another (index {index(stability.index)})."
+    return f"{_agreement(result)} {doubt}"
+
+
+def _agreement(result: RunResult) -> str:
+    stability = result.stability
+    parts = _parts(len(stability.folds), len(stability.folds))
     if stability.index is None:
         reason = f": {sentence(stability.reason)}" if stability.reason else "."
         return f"The stability of the choice is undefined{reason}"

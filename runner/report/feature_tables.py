@@ -10,7 +10,7 @@ from .numbers import index, percent
 from .tables import Cell, ReportColumn, ReportTable, figures, interval_cell, texts
 
 # Of the candidates that were left out, the page opens with this many.
-_FIRST_OTHERS, _MOST_SELECTED = 5, 30
+_FIRST_OTHERS, _MOST_SELECTED = 5, 20
 
 
 def features_table(result: RunResult) -> ReportTable:

@@ -16,6 +16,11 @@ _METRICS = {
     "is a coin toss.",
     "pr_auc": "The share of the rows called positive that are positive, averaged over thresholds. "
     "1 is perfect; guessing gives the share of positive rows.",
+    "gini": "Twice the ROC AUC, minus 1. 1 is perfect, and 0 is chance.",
+    "ks": "The widest gap between the classes' distributions of scores. 1 is perfect; chance gives "
+    "a little above 0.",
+    "lift": "How many times as common the positives are among the top-scored rows as among all. 1 "
+    "is chance.",
     "accuracy": "The share of the rows whose class is predicted rightly.",
     "balanced_accuracy": "The share of each class that is predicted rightly, averaged over the "
     "classes. 1 is perfect.",

@@ -15,7 +15,7 @@ from .page import Chart, write_page
 from .paths import run_without_paths
 from .place_in_sweep import PlaceInSweep
 from .score_tables import score_tables
-from .sentences import is_given, run_answer
+from .sentences import is_given, run_answer, warnings_beside_answer
 from .survival import survival_section
 
 if TYPE_CHECKING:
@@ -54,6 +54,7 @@ def write_run_report(
         standing=standing,
         given=is_given(result),
         answer=run_answer(result),
+        warnings=warnings_beside_answer(result),
         methods=run_methods(result),
         searches=searches(result),
         survival=survival,

@@ -46,6 +46,11 @@ def run_answer(result: RunResult) -> list[str]:
     return [text for part in parts if (text := part(result))]
 
 
+def warnings_beside_answer(result: RunResult) -> list[str]:
+    """The answer has said the diagnosis already, with its rows."""
+    return [each.text for each in result.said if each.kind != "Dominant rows"]
+
+
 def leading_metrics(result: RunResult) -> list[str]:
     """The primary metric and a few others, or all if the user named them."""
     if is_given(result) or result.config.get("metrics", {}).get("names"):
