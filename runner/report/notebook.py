@@ -9,7 +9,7 @@ from ..store.schema import RunResult
 from ..store.sweep_schema import SweepResult
 from .drawing import report_style
 from .feature_tables import features_table
-from .page import Chart, _templates
+from .page import Chart, templates
 from .paths import run_without_paths, sweep_without_paths
 from .prediction_charts import prediction_charts
 from .selection_charts import selection_charts
@@ -73,5 +73,5 @@ def _first(charts: Iterable[Chart | None]) -> Chart | None:
 
 
 def _render(parts: Sequence[_Part], warnings: Sequence[str], more: int = 0) -> str:
-    template = _templates().get_template("notebook.html")
+    template = templates().get_template("notebook.html")
     return template.render(parts=parts, warnings=warnings, more=more)

@@ -52,7 +52,7 @@ def write_page(
         f"tables/{name}.csv": "\n".join([*each.lines, ""]).encode() for name, each in listed.items()
     }
     seals = [_seal(name, content) for name, content in files.items()]
-    page = _templates().get_template(template)
+    page = templates().get_template(template)
     html = page.render(charts=drawn, tables=listed, seals=seals, **context)
     _clear_earlier(folder, seals)
     spare(folder, files)
@@ -114,8 +114,8 @@ def _unbroken(text: str) -> str:
 
 
 @cache
-def _templates() -> jinja2.Environment:
-    templates = jinja2.Environment(
+def templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
@@ -123,7 +123,7 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.filters.update(
+    environment.filters.update(
         figure=numbers.figure,
         value_and_span=numbers.value_and_span,
         index=numbers.index,
@@ -142,5 +142,5 @@ def _templates() -> jinja2.Environment:
         contents=_contents,
         unbroken=_unbroken,
     )
-    templates.globals.update(VIF=glossary.VIF)
-    return templates
+    environment.globals.update(VIF=glossary.VIF)
+    return environment
