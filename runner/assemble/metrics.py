@@ -1,14 +1,17 @@
 """The `metrics` group becomes a list of metrics that fit the task."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import cast
+
+import numpy as np
 
 from ..core.dataset import Dataset, Sample
 from ..core.errors import UserError
 from ..core.metric import Metric
+from ..core.names import listing
 from ..core.notices import warn
-from ..core.survival import Survival
+from ..core.survival import ROUNDING, Survival
 from ..core.targets import USUAL_TASKS, Target
 from ..models.threshold import CutRule
 from ..registry.catalogue import find_metric
@@ -87,20 +90,40 @@ def choose_metrics(
     listed = [metric.name for _, metric in named] if settings.names else usual
     names = dict.fromkeys([primary, *listed, *[_COST] * bool(costs)])
     metrics = [find_metric(name, "metrics.names", settings.options) for name in names]
-    if target.horizon is None:
-        return metrics
-    return [
-        replace(each, undefined=_TOO_FEW + _NO_LINE * (each.ideal is not None))
-        if each.needs == "probabilities"
-        else each
+    return _for_times(metrics, target) if isinstance(target, Survival) else metrics
+
+
+def _for_times(metrics: list[Metric], target: Survival) -> list[Metric]:
+    """Each metric of risks is repeated for every horizon after the first."""
+    for role in ("strata", "entry"):
+        blind = [m.name for m in metrics if m.needs == "predictions" and role not in m.extras]
+        if blind and role in target.side_columns:
+            warn(
+                f"Metrics without {role}",
+                f"{listing(blind)} cannot allow for {role}",
+                so="rows that were never at risk together are compared there",
+                advice=f"To pass it, give the function a keyword-only parameter `{role}`.",
+            )
+    of_risks = {
+        each.name: replace(each, undefined=_TOO_FEW + _NO_LINE * (each.ideal is not None))
         for each in metrics
+        if each.needs == "probabilities"
+    }
+    later = [
+        replace(each, name=f"{name}_by_{horizon:.10g}", horizon_number=number)
+        for number, horizon in enumerate(target.later_horizons, 1)
+        for name, each in of_risks.items()
     ]
+    return [*(of_risks.get(each.name, each) for each in metrics), *later]
 
 
-def with_horizon(dataset: Dataset, horizon: float | None) -> Dataset:
-    """Refuse a time that the rows can say nothing about."""
-    if horizon is None:
+def with_horizon(
+    dataset: Dataset, horizon: float | Sequence[float] | None, *, splits: bool = False
+) -> Dataset:
+    """Refuse a time that the rows can say nothing about. `splits` is whether they will be split."""
+    if not horizon:
         return dataset
+    horizons = tuple(dict.fromkeys(horizon)) if isinstance(horizon, Sequence) else (horizon,)
 
     def timed(sample: Sample, rows: str) -> Sample:
         target = sample.target
@@ -109,21 +132,77 @@ def with_horizon(dataset: Dataset, horizon: float | None) -> Dataset:
                 f"metrics.horizon is for times to an event, but this is a target of "
                 f"{target.wording}. Remove it, or set dataset.event."
             )
-        first, last = target.times[target.events == 1].min(), target.times.max()
-        if not first <= horizon < last:
+        if target.is_start_stop:
             raise UserError(
-                f"metrics.horizon is {horizon:g}, but {rows} have their first event at {first:g} "
-                f"and their last follow-up at {last:g}. Choose a time between the two, in the "
-                f"units of '{dataset.target_name}'."
+                "metrics.horizon: a subject has several rows of start and stop times, so its risk "
+                "by a time would depend on values that are not known at the start. Remove "
+                "metrics.horizon, or keep one row for each subject."
             )
-        if (followed := int((target.times >= horizon).sum())) < _FEWEST_FOLLOWED:
-            warn(
-                "Late horizon",
-                f"of {rows}, only {followed} reached metrics.horizon={horizon:g} without the "
-                "event, so the risks and their scores are unsure. Choose an earlier time.",
-            )
-        return replace(sample, target=replace(target, horizon=horizon))
+        values = target.values.copy()
+        for each in horizons:
+            values[np.abs(target.times - each) <= ROUNDING * each, 0] = each
+        target = replace(target, values=values, horizon=horizons[0], later_horizons=horizons[1:])
+        _check_follow_up(target, rows, dataset.target_name)
+        return replace(sample, target=target)
 
     sample = timed(dataset.sample, "the rows")
     test = None if dataset.test is None else timed(dataset.test, "the test set's rows")
+    _check_strata(sample, test, splits=splits)
     return replace(dataset, sample=sample, test=test)
+
+
+def _check_follow_up(target: Survival, rows: str, time: str) -> None:
+    events, curve = target.times[target.events == 1], target.curve()
+    first, last = events.min(), target.times.max()
+    for horizon in target.horizons:
+        if not first <= horizon <= last:
+            raise UserError(
+                f"metrics.horizon is {horizon:g}, but {rows} have their first event at {first:g} "
+                f"and their last follow-up at {last:g}. Choose a time between the two, in the "
+                f"units of '{time}'."
+            )
+        if (followed := int(curve.at_risk(np.array([horizon]))[0])) < _FEWEST_FOLLOWED:
+            warn(
+                "Late horizon",
+                f"of {rows}, only {followed} were under observation at {horizon:g}",
+                so="the risks by then and their scores are unsure",
+                advice="Set metrics.horizon to a time at which there are more.",
+                about=[f"{rows} {horizon}"],
+            )
+    if target.entry is not None and (at_risk := int(curve.at_risk(np.array([first]))[0])) < 10:
+        warn(
+            "Few rows at the start",
+            f"of {rows}, only {at_risk} had entered by the first event, at {first:g}",
+            so="every risk counted from the start is unsure",
+            advice="Start later: raise the earliest entries, and drop rows that end by then.",
+            about=[rows],
+        )
+
+
+def _check_strata(sample: Sample, test: Sample | None, *, splits: bool) -> None:
+    """A risk needs its stratum's baseline hazard, up to the horizon."""
+    target, theirs = sample.target, test and test.target
+    if not isinstance(target, Survival) or (strata := target.strata) is None:
+        return
+    names, cure = np.array(target.stratum_names, dtype=object), "or remove metrics.horizon"
+    if isinstance(theirs, Survival) and (unseen := theirs.stratum_names[len(names) :]):
+        raise UserError(
+            f"dataset.strata: the test set has {listing(map(repr, unseen))}, which the training "
+            f"rows lack, so there is no baseline hazard for their risks. Drop those rows, {cure}."
+        )
+    units = np.arange(len(sample)) if sample.groups is None else sample.groups
+    alone = np.bincount(np.unique(np.c_[strata, units], axis=0)[:, 0]) == 1
+    if splits and alone.any():
+        raise UserError(
+            f"dataset.strata: {listing(map(repr, names[alone]), 5)} would be unseen in training "
+            f"when held out, being a single {'row' if sample.groups is None else 'group'}, so "
+            f"there would be no baseline hazard for their risks. Merge small strata, {cure}."
+        )
+    horizon = max(target.horizons)
+    if (short := np.bincount(strata, target.times >= horizon) == 0).any():
+        warn(
+            "Strata end early",
+            f"no row of {listing(map(repr, names[short]), 5)} was followed to {horizon:g}",
+            so="their risks by then count only the earlier events, and may be too low",
+            advice="Choose an earlier metrics.horizon, or merge those strata with others.",
+        )

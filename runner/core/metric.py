@@ -14,14 +14,14 @@ from numpy.typing import NDArray
 from .arrays import Floats, Ints
 from .dataset import Sample
 from .errors import UserError
-from .risk_sets import at_horizon
+from .survival_curves import Curve
 from .targets import USUAL_TASKS, Target, Task
 
 MetricInput = Literal["predictions", "probabilities", "selection"]
 Better = Literal["higher", "lower"]
 Range = tuple[float | None, float | None]
 
-EXTRAS = ("weights", "labels", "n_parameters", "selected")
+EXTRAS = ("weights", "labels", "n_parameters", "selected", "strata", "entry")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +35,8 @@ class Truth:
     horizon: float | None = None
     # The target's other columns, by role.
     side_columns: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    # With these, probabilities have a last axis for all the horizons.
+    later_horizons: tuple[float, ...] = ()
 
     @classmethod
     def of(cls, sample: Sample) -> Truth:
@@ -42,7 +44,8 @@ class Truth:
 
     @classmethod
     def of_target(cls, target: Target, weights: Floats | None) -> Truth:
-        return cls(target.values, weights, len(target.labels), target.horizon, target.side_columns)
+        rest = target.horizon, target.side_columns, target.later_horizons
+        return cls(target.values, weights, len(target.labels), *rest)
 
     @classmethod
     def joined(cls, parts: Sequence[Truth]) -> Truth:
@@ -70,18 +73,24 @@ class Truth:
     def rarest(self) -> int:
         """How many rows there are of the kind that the figures have the fewest of to rest on."""
         if self.horizon is not None:
-            return int(np.bincount(self.by_horizon[1].values, minlength=2).min())
+            return int(np.bincount(self.by(self.horizon)[1].values, minlength=2).min())
         if self.is_censored:
             return int(self.values[:, 1].sum())
         return int(np.bincount(self.values).min()) if self.n_classes else len(self.values)
 
-    @cached_property
-    def by_horizon(self) -> tuple[Ints, Truth]:
+    def by(self, horizon: float) -> tuple[Ints, Truth]:
         """The rows whose outcome is known by then, as two classes whose weights stand for all."""
-        assert self.horizon is not None
-        classes, weights = at_horizon(self.values, self.weights, self.horizon)
-        known = np.flatnonzero(weights)
-        return known, Truth(classes, weights, 2).take(known)
+        return self._by_horizon[horizon]
+
+    @cached_property
+    def _by_horizon(self) -> dict[float, tuple[Ints, Truth]]:
+        side, found = self.side_columns, {}
+        curve = Curve(self.values, self.weights, side.get("entry"), side.get("competing"))
+        for horizon in (self.horizon or 0, *self.later_horizons):
+            classes, weights = curve.by(horizon)
+            known = np.flatnonzero(weights)
+            found[horizon] = known, Truth(classes, weights, 2).take(known)
+        return found
 
     def perfect(self, needs: MetricInput) -> NDArray[Any]:
         """The output of a model that is never wrong."""
@@ -107,6 +116,8 @@ class Metric:
     ideal: float | None = None
     # The values of its other keyword-only parameters, from metrics.options.
     options: Mapping[str, Any] = field(default_factory=dict)
+    # For risks of an event, which horizon's it scores. The first is 0.
+    horizon_number: int = 0
 
     @property
     def sign(self) -> float:
@@ -158,7 +169,9 @@ class Metric:
         names = selected or [()] * len(outputs)
         with np.errstate(all="ignore"):
             if self.needs == "probabilities" and truth.horizon is not None:
-                known, truth = truth.by_horizon
+                horizon = (truth.horizon, *truth.later_horizons)[self.horizon_number]
+                outputs = outputs if outputs.ndim == 2 else outputs[..., self.horizon_number]
+                known, truth = truth.by(horizon)
                 if not len(known):
                     return np.full(len(outputs), np.nan)
                 outputs = outputs[:, known]
@@ -182,6 +195,8 @@ class Metric:
             "labels": np.arange(truth.n_classes) if "labels" in self.extras else None,
             "n_parameters": n_parameters,
             "selected": selected,
+            "strata": truth.side_columns.get("strata"),
+            "entry": truth.side_columns.get("entry"),
         }
         extras = {name: offered[name] for name in self.extras}
         return self.function(truth.values, output, **extras, **self.options)

@@ -1,4 +1,4 @@
-"""Who is still at risk at each event, and the estimates that need no more than that."""
+"""Who is still at risk at each event, with strata and late entry."""
 
 from __future__ import annotations
 
@@ -162,13 +162,6 @@ class RiskSets:
             np.where((totals > least).all(axis=-1), deviance, np.inf), risks, totals, expected
         )
 
-    def log_hazard_by(self, time: float, scores: Floats) -> float:
-        """The log of the cumulative hazard of a row whose score is 0, as in R's survfit."""
-        totals, within = self.evaluate(scores).totals, self.times <= time
-        with np.errstate(divide="ignore"):
-            steps = self.shares[within] / np.maximum(totals[within], 1e-300)
-            return float(np.log(steps.sum()) - scores.max())
-
     def _absent(self, by_row: Floats) -> Floats:
         """For each event, the sum over the rows of its stratum that have yet to enter."""
         assert self._late is not None
@@ -188,32 +181,3 @@ class RiskSets:
             )
             source.cumsum(axis=-1, out=into)
         return sums
-
-
-def kaplan_meier(
-    values: Floats, weights: Floats | None = None, *, of_censoring: bool = False
-) -> tuple[Floats, Floats]:
-    """The distinct times, and the share that is left: at the start, then after each time.
-
-    Of an event and a censoring at the same time, the event comes first.
-    """
-    times, place = np.unique(values[:, 0], return_inverse=True)
-    weights = np.ones(len(values)) if weights is None else weights
-    events, censored = (np.bincount(place, weights * (values[:, 1] == each)) for each in (1, 0))
-    at_risk = (events + censored)[::-1].cumsum()[::-1]
-    leaving, among = (censored, at_risk - events) if of_censoring else (events, at_risk)
-    return times, np.r_[1, np.cumprod(1 - leaving / np.maximum(among, 1e-300))]
-
-
-def at_horizon(values: Floats, weights: Floats | None, horizon: float) -> tuple[Ints, Floats]:
-    """Whether each row had the event by then, and weights that allow for censoring.
-
-    A row that was censored earlier passes its weight on to those that were still followed (Graf
-    and others, 1999). The weights are all 0 if there is none.
-    """
-    times, followed = kaplan_meier(values, weights, of_censoring=True)
-    had_event = (values[:, 0] <= horizon) & (values[:, 1] == 1)
-    known = had_event | (values[:, 0] >= horizon)
-    chances = followed[np.searchsorted(times, np.minimum(values[:, 0], horizon))]
-    known &= known[values[:, 0] == times[-1]].all()
-    return had_event.astype(np.intp), known / chances * (1 if weights is None else weights)

@@ -29,13 +29,20 @@ class Target(ABC):
     values: NDArray[Any]
     # The classes' names, if it has classes. With two: (negative, positive).
     labels: tuple[str, ...] = ()
-    # For times to an event, the one at which risks are given.
+    # For times to an event, the one at which risks are given, and any further ones.
     horizon: float | None = field(default=None, kw_only=True)
+    later_horizons: tuple[float, ...] = field(default=(), kw_only=True)
+    # For times to an event, a number for each row's stratum, which has its own baseline hazard.
+    strata: Ints | None = field(default=None, kw_only=True)
     # For counts, each row's time or units at risk.
     exposure: Floats | None = field(default=None, kw_only=True)
 
     def __len__(self) -> int:
         return len(self.values)
+
+    @property
+    def horizons(self) -> tuple[float, ...]:
+        return () if self.horizon is None else (self.horizon, *self.later_horizons)
 
     @property
     def side_columns(self) -> dict[str, NDArray[Any]]:
@@ -53,6 +60,10 @@ class Target(ABC):
             role: np.concatenate([own, theirs[role]]) for role, own in self.side_columns.items()
         }
         return replace(self, values=np.concatenate([self.values, other.values]), **side)
+
+    def needs_clusters(self, groups: Ints) -> bool:
+        """Whether tests and standard errors must allow for rows sharing one of these groups."""
+        return True
 
     @property
     def n_events(self) -> int | None:

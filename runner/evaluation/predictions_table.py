@@ -19,15 +19,14 @@ def predictions_table(
     chances = [each.probabilities for each in predictions if each.probabilities is not None]
     extras = {"id": names.ids, "group": sample.groups, "weight": sample.weights}
     extras |= {"group_label": names.groups, "level": names.subgroups}
-    extras |= sample.target.side_columns
+    own = sample.target.take(rows).columns(predicted, np.concatenate(chances) if chances else None)
+    extras |= {role: each for role, each in sample.target.side_columns.items() if role not in own}
     return pd.DataFrame(
         {
             "row": names.numbers[rows],
             "repeat": np.repeat([fold.repeat for fold in folds], sizes),
             "fold": np.repeat([fold.number for fold in folds], sizes),
-            **sample.target.take(rows).columns(
-                predicted, np.concatenate(chances) if chances else None
-            ),
+            **own,
             **{name: values[rows] for name, values in extras.items() if values is not None},
         }
     )

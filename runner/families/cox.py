@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ..core.arrays import Floats
-from ..core.risk_sets import RiskSets
 from ..core.survival import Survival
 from ..core.targets import Target
 from .family import Family
@@ -31,17 +30,29 @@ class Cox(Family):
     def model(self, design: Design, *, wald: bool = False, n_jobs: int = 1) -> LinearModel:
         from ..engines.cox.model import CoxModel
 
-        sets = RiskSets(design.rows.target.values, design.rows.weights)
+        target = design.rows.target
+        assert isinstance(target, Survival)
+        sets = target.risk_sets(design.rows.weights)
         return CoxModel(design.matrix, sets, design.blocks, wald=wald)
 
     def fit(self, design: Design) -> CoefficientFit | None:
         from ..engines.cox.inference import fit_cox
 
-        fit, events = fit_cox(design), int(design.rows.target.values[:, 1].sum())
-        if fit and events < _FEWEST_EVENTS * len(fit.kept):
+        fit, target = fit_cox(design), design.rows.target
+        assert isinstance(target, Survival)
+        if fit is None:
+            return None
+        if name := target.column_names.get("strata"):
+            fit.notes.append(f"Each level of {name} has its own baseline hazard.")
+        if target.competing_codes:
             fit.notes.append(
-                f"Few events: there are {events / len(fit.kept):.1f} for each coefficient, so the "
-                "hazard ratios tend to be too extreme."
+                "The hazard ratios are cause-specific: they compare rows that have had no event of "
+                "any kind, and need not say how a feature moves the cumulative incidence."
+            )
+        if target.n_events < _FEWEST_EVENTS * len(fit.kept):
+            fit.notes.append(
+                f"Few events: there are {target.n_events / len(fit.kept):.1f} for each "
+                "coefficient, so the hazard ratios tend to be too extreme."
             )
         return fit
 

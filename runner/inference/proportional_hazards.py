@@ -32,7 +32,8 @@ def check_hazards(
     )
     check = HazardCheck(overall=overall, features=dict(zip(design.names, each, strict=True)))
     rows = problem.sample
-    if rows.groups is not None or rows.weights is not None:
+    is_clustered = rows.groups is not None and rows.target.needs_clusters(rows.groups)
+    if is_clustered or rows.weights is not None:
         check.note = (
             "These tests take the rows as independent, with any weights scaled to average 1, so "
             "here their p-values are only a guide."
@@ -46,9 +47,10 @@ def check_hazards(
         warn(
             "Hazards not proportional",
             f"the effects change with time ({shown})"
-            + (f", most clearly for {listing(names, 5)}" if names else "")
-            + ". Read the hazard ratios as averages over the follow-up, and check the "
-            "calibration at metrics.horizon before relying on the risks."
+            + (f", most clearly for {listing(names, 5)}" if names else ""),
+            so="the hazard ratios are averages over the follow-up",
+            advice="Check the calibration at metrics.horizon before relying on the risks. A "
+            "category that is only adjusted for can go in dataset.strata instead."
             + (f" {check.note}" if check.note else ""),
         )
     return check

@@ -1,17 +1,20 @@
-"""Kaplan-Meier curves of the held-out risk groups, and the calibration of their risks."""
+"""The held-out risk groups' curves, and the calibration and net benefit of their risks."""
+
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import offset_copy
 
-from ..core.risk_sets import kaplan_meier
 from ..core.survival import risk_column
 from ..store.schema import RunResult
-from .drawing import ACCENT, HALF, MUTED, PALETTE, WARM, finish, panel
+from ..store.survival_schema import FollowUp
+from .drawing import ACCENT, HALF, MUTED, PALETTE, WARM, finish, panel, series
 from .lettering import shorten
 from .page import Chart
-from .survival import RiskGroup, risk_groups
+from .prediction_charts import _decision_curve, _OneAgainstRest
+from .survival import RiskGroup, observed_label, risk_groups
 
 _MOST_STEPS, _EVENTS_PER_POINT, _LINE_POINTS = 500, 20, 13
 _COLOURS = {1: (ACCENT,), 2: (ACCENT, WARM), 3: (ACCENT, PALETTE[2], WARM)}
@@ -20,20 +23,30 @@ _COLOURS = {1: (ACCENT,), 2: (ACCENT, WARM), 3: (ACCENT, PALETTE[2], WARM)}
 def survival_charts(result: RunResult, rows: pd.DataFrame | None) -> list[Chart]:
     if not (result.data and result.data.follow_up) or rows is None or rows.empty:
         return []
-    horizon = result.data.follow_up.horizon
-    thirds = risk_groups(rows, horizon, "predicted", 3)
-    charts = [_curves(thirds, result.data.target, horizon)]
-    if horizon is not None:
-        early = sum(int(each.values[each.values[:, 0] <= horizon, 1].sum()) for each in thirds)
-        points = min(max(early // _EVENTS_PER_POINT, 3), 10)
-        charts += _calibration(risk_groups(rows, horizon, risk_column(horizon), points), horizon)
+    facts = result.data.follow_up
+    charts = [_curves(risk_groups(rows, facts, "predicted", 3), result.data.target, facts)]
+    (whole,) = risk_groups(rows, facts, "predicted", 1)
+    for horizon in whole.target.horizons:
+        had_event, weights = whole.curve.by(horizon)
+        points = min(max(int(had_event.sum()) // _EVENTS_PER_POINT, 3), 10)
+        drawn = _calibration(risk_groups(rows, facts, risk_column(horizon), points), horizon, facts)
+        if (known := weights > 0).any():
+            risks = whole.rows[risk_column(horizon)].to_numpy(float)
+            scored = _OneAgainstRest("", had_event[known] == 1, risks[known], weights[known])
+            curve = _decision_curve(
+                scored, f"of the risks by {horizon:.10g}, allowing for censoring"
+            )
+            drawn.append(replace(curve, name="horizon-decision-curve"))
+        by = f"-by-{horizon:.10g}" * (horizon != facts.horizon)
+        charts += [replace(each, name=each.name + by) for each in drawn]
     return charts
 
 
-def _curves(groups: list[RiskGroup], time: str, horizon: float | None) -> Chart:
+def _curves(groups: list[RiskGroup], time: str, facts: FollowUp) -> Chart:
     axes = panel(HALF, 2.45, left=1.05, bottom=0.5 + (len(groups) + 1) * _LINE_POINTS / 72)
-    longest = max(each.values[:, 0].max() for each in groups)
-    ticks = [tick for tick in MaxNLocator(5).tick_values(0, longest) if 0 <= tick <= longest]
+    longest = max(each.target.times.max() for each in groups)
+    start = min(0 if (own := each.target.entry) is None else own.min() for each in groups)
+    ticks = [at for at in MaxNLocator(5).tick_values(start, longest) if start <= at <= longest]
 
     def write(line: int, label: str, numbers: list[int], colour: str) -> None:
         def below(transform: object, x: float) -> object:
@@ -47,23 +60,38 @@ def _curves(groups: list[RiskGroup], time: str, horizon: float | None) -> Chart:
 
     write(0, "At risk", [], MUTED)
     for line, (group, colour) in enumerate(zip(groups, _COLOURS[len(groups)], strict=True), 1):
-        times, left = kaplan_meier(group.values, group.weights)
-        shown = np.unique(np.linspace(0, len(times), _MOST_STEPS).round().astype(int))
-        axes.step(np.r_[0, times][shown], left[shown], where="post", color=colour)
-        write(line, group.name, [int((group.values[:, 0] >= t).sum()) for t in ticks], colour)
-    if horizon is not None:
+        curve, style = group.curve, series(line - 1)["ls"]
+        shares = curve.risk if facts.competing else curve.free
+        shown = np.unique(np.linspace(0, len(curve.times), _MOST_STEPS).round().astype(int))
+        times = np.r_[start, curve.times][shown]
+        axes.step(times, shares[shown], where="post", color=colour, ls=style, label=group.name)
+        # Just after a time, so that the first count has the rows that enter then.
+        at = np.array(ticks) + (facts.entry is not None) * 1e-9 * longest
+        write(line, group.name, curve.at_risk(at).round().astype(int).tolist(), colour)
+    for horizon in (horizons := groups[0].target.horizons):
         axes.axvline(horizon, color=MUTED, lw=0.8, ls=":")
-    axes.set(xlim=(0, longest), ylim=(0, 1.02), xticks=ticks, xlabel=shorten(time, 50))
-    axes.set_ylabel("Share free of the event")
+    axes.set(xlim=(start, longest), xticks=ticks, xlabel=shorten(time, 50))
+    axes.set_ylim(0, None if facts.competing else 1.02)
     axes.grid(axis="y")
-    caption = "Kaplan-Meier curves of the held-out rows by their risk score, with numbers at risk."
-    return finish(
-        axes, "kaplan-meier", caption + " The dotted line is the horizon." * bool(horizon)
-    )
+    if len(groups) > 1:
+        axes.legend(loc="best")
+    label, caption = "Share free of the event", "Kaplan-Meier curves"
+    if facts.competing:
+        label, caption = (
+            "Cumulative incidence",
+            "Aalen-Johansen curves, which allow for competing events,",
+        )
+    elif len(facts.censored_codes) > 1:
+        label = "Event-free, other outcomes censored"
+    axes.set_ylabel(label)
+    caption += " of the held-out rows by their risk score, with numbers at risk."
+    return finish(axes, "kaplan-meier", caption + " Upright dots mark a horizon." * bool(horizons))
 
 
-def _calibration(groups: list[RiskGroup], horizon: float) -> list[Chart]:
-    points = [(each.predicted, *seen) for each in groups if (seen := each.observed(horizon))]
+def _calibration(groups: list[RiskGroup], horizon: float, facts: FollowUp) -> list[Chart]:
+    points = [
+        (each.mean_risk(horizon), *seen) for each in groups if (seen := each.observed(horizon))
+    ]
     if not points:
         return []
     predicted, observed, low, high = np.array(points, dtype=float).T
@@ -73,7 +101,9 @@ def _calibration(groups: list[RiskGroup], horizon: float) -> list[Chart]:
     axes.vlines(predicted, low, high, color=ACCENT, lw=1)
     axes.plot(predicted, observed, "o", color=ACCENT)
     axes.set(xlim=(0, top), ylim=(0, top), xlabel=f"Predicted risk by {horizon:.10g}")
-    axes.set_ylabel("Observed risk (Kaplan-Meier)")
+    method = "Aalen-Johansen" if facts.competing else "Kaplan-Meier"
+    label = observed_label(facts)
+    axes.set_ylabel(f"{label} ({method})" if label.startswith("Observed") else label)
     caption = (
         "Calibration of the held-out rows, in groups by predicted risk, with 95% intervals that "
         "take the rows as independent. Above the diagonal, the model's risks are too low."

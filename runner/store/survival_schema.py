@@ -1,5 +1,8 @@
 """The fields of result.json that only times to an event have."""
 
+import numpy as np
+
+from ..core.survival import Survival
 from .records import Record
 
 
@@ -11,8 +14,25 @@ class FollowUp(Record):
     event_code: str
     events: int
     longest: float
-    # The time that risks are given for.
+    # The time that risks are given for, and any further ones.
     horizon: float | None = None
+    later_horizons: list[float] = []
+    # The values that count as censored, and for each competing one its rows.
+    censored_codes: list[str] = []
+    competing: dict[str, int] = {}
+    # The columns of dataset.strata and dataset.entry.
+    strata: str | None = None
+    entry: str | None = None
+    n_strata: int = 0
+    # Whether a subject's follow-up is cut into several rows.
+    is_start_stop: bool = False
+    # How many times were changed to tie with another, from which they differed by rounding.
+    near_ties: int = 0
+
+    def blank_target(self) -> Survival:
+        """A target without rows, which can `read` the run's predictions.csv."""
+        later = tuple(self.later_horizons)
+        return Survival(np.empty((0, 2)), horizon=self.horizon, later_horizons=later)
 
 
 class TrendTest(Record):

@@ -11,7 +11,6 @@ from cohorts import R, tied
 from commands import featsweep
 
 from featsweep.plugins.metrics.survival import c_index
-from featsweep.report.survival import RiskGroup
 
 ROLES = {"plain": None, "weight": "weights", "whole": "weights", "site": "groups"}
 FROM_A = {"reference": {"stage": "a"}}
@@ -88,7 +87,7 @@ def test_proportional_hazards(weights):
 def test_martingale_residuals_and_kaplan_meier():
     target = cohorts.problem(tied()).sample.target
     assert target.responses()[:, 0] == pytest.approx(R["martingale"])
-    risk, low, high = RiskGroup("", target.values, np.ones(len(target)), None).observed(12)
+    risk, low, high = target.curve().interval(12)
     assert 1 - risk == pytest.approx(R["kaplan_meier"]["left"])
     assert (high - low) / 3.92 == pytest.approx(R["kaplan_meier"]["se"], 0.02)
 

@@ -72,7 +72,7 @@ def test_mistakes(table, more, message):
     ],
 )
 def test_warnings(table, roles, kind):
-    assert [text.partition(":")[0] for text in read(table, **roles).warnings] == [kind]
+    assert [each.kind for each in read(table, **roles).warnings] == [kind]
 
 
 def test_another_regression_beside_a_status_is_left_alone():

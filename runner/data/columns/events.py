@@ -1,19 +1,23 @@
-"""The follow-up time and the event, which together are a survival target."""
+"""The follow-up time and the event, with any entry and strata: together, a survival target."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from ...core.arrays import Floats
+from ...core.arrays import Floats, Ints
 from ...core.errors import UserError
-from ...core.names import Name, listing, match_name
-from ...core.survival import Survival
+from ...core.names import Name, count, listing, match_name
+from ...core.notices import Notice
+from ...core.survival import ROUNDING, Survival
 from ...core.targets import Target
-from ..roles import Roles
+from ..checks.censoring import ignored_entry, is_start_stop
+from ..roles import Roles, as_list
 from ..source import Column
+from ..suggestions import list_setting
 from .dates import holds_dates_or_times
 from .numbers import holds_numbers, to_numbers
 from .spelling import FEW, quoted
@@ -24,13 +28,12 @@ from .usable_rows import Rows
 _CODINGS = (("0", "1"), ("false", "true"), ("no", "yes"), ("f", "t"), ("n", "y"), ("1", "2"))
 _FEW_EVENTS = 20
 _CENSORED = re.compile("cens|cnsr", re.IGNORECASE)
+_MEANING = "With dataset.event, the target is the time from the start to the event or last contact."
 
 
-def read_survival(rows: Rows, roles: Roles) -> tuple[Survival, list[str]]:
+def read_survival(rows: Rows, roles: Roles) -> tuple[Survival, list[Notice]]:
     """The target and its warnings. Neither its time nor its event has a gap."""
-    time, event = rows.column(rows.roles.target), rows.column(rows.roles.event or "")
-    positive = roles.positive
-    event = respelled(event) if holds_numbers(event) else event
+    event = _event_column(rows)
     levels = event.coded.levels
     if len(levels) > FEW:
         raise UserError(
@@ -38,82 +41,195 @@ def read_survival(rows: Rows, roles: Roles) -> tuple[Survival, list[str]]:
             "Name the column that says whether the event happened, and give the time as "
             "dataset.target."
         )
-    code = _event_code(event, positive)
-    others = tuple(level for level in levels if level != code)
-    target = Survival(_values(time, event, code), (), event.name, code, others)
+    named = (_named(event, each, "dataset.competing") for each in as_list(roles.competing))
+    competing = tuple(dict.fromkeys(named))
+    code = _event_code(event, roles.positive, competing)
+    others = tuple(level for level in levels if level not in (code, *competing))
+    names = {role: name for role, name in rows.roles.of_outcome.items() if role in Survival.roles}
+    blank = Survival(np.empty((0, 2)), (), event.name, code, others, column_names=names)
+    target = _filled(replace(blank, competing_codes=competing), rows)
     if target.is_constant:
+        within = " of its own stratum" * (target.strata is not None)
         raise UserError(
-            f"No row outlasts an event in '{time.name}', so there is no order to learn. Check "
-            "dataset.target and dataset.event."
+            f"No row outlasts an event{within} in '{rows.roles.target}', so there is no order to "
+            f"learn. Check {listing(f'dataset.{key}' for key in ('target', 'event', *names))}."
         )
-    warnings = few_events(target, "the rows have")
-    if len(others) > 1:
-        warnings.append(
-            f"Several outcomes: in '{event.name}', {listing(map(quoted, others))} all count as "
-            "censored. If one of them rules the event out, the hazard ratios are cause-specific "
-            "and the risks are too high."
-        )
-    if positive is None and others and _CENSORED.search(event.name):
-        warnings.append(
-            f"Event or censoring: {quoted(code)} in '{event.name}' was taken as the event. If it "
-            f"marks a censored row, set dataset.positive={others[0]}. dataset.positive={code} "
-            "silences this."
-        )
-    return target, warnings
-
-
-def few_events(target: Target, whose: str) -> list[str]:
-    if not isinstance(target, Survival) or (events := int(target.events.sum())) >= _FEW_EVENTS:
-        return []
-    return [
-        f"Few events: {whose} only {events}. Events, not rows, are what a model and its scores "
-        "rest on, so take the figures and their intervals as rough."
-    ]
+    doubts = _doubts(target, rows, named=roles.positive is not None)
+    return target, [*few_events(target, "the rows have"), *doubts, *ignored_entry(rows, target)]
 
 
 def read_test_survival(rows: Rows, training: Survival) -> Survival:
-    time, event = rows.column(rows.roles.target), rows.column(rows.roles.event or "")
-    event = respelled(event) if holds_numbers(event) else event
-    code = training.event_code
+    event, code = _event_column(rows), training.event_code
     usual = [censored for censored, own in _CODINGS if own == code.lower()]
+    known = (*training.censored_codes, code, *training.competing_codes)
     for level in event.coded.levels:
-        known = level in (code, *training.censored_codes)
-        if not known and (training.censored_codes or level.lower() not in usual):
+        if level not in known and (training.censored_codes or level.lower() not in usual):
             raise UserError(
                 f"The test set has {quoted(level)} in '{event.name}' at {event.place_of(level)}, "
-                f"but the training rows have only {listing((*training.censored_codes, code))}. "
-                "Code the event alike in both files."
+                f"but the training rows have only {listing(known)}. Code the event alike in both "
+                "files."
             )
-    return replace(training, values=_values(time, event, code, " of the test set"))
+    return _filled(training, rows, " of the test set")
 
 
-def _event_code(event: Column, positive: Name | None) -> str:
-    levels = event.coded.levels
+def few_events(target: Target, whose: str) -> list[Notice]:
+    if not isinstance(target, Survival) or target.n_events >= _FEW_EVENTS:
+        return []
+    return [
+        Notice.made(
+            "Few events",
+            f"{whose} only {count(target.n_events, 'event')}",
+            so="the figures and their intervals are rough",
+            advice="Events, not rows, are what a model and its scores rest on.",
+            about=[whose],
+        )
+    ]
+
+
+def _doubts(target: Survival, rows: Rows, *, named: bool) -> Iterator[Notice]:
+    column, code, others = target.event, target.event_code, target.censored_codes
+    if len(others) > 1:
+        # The value that sounds like censoring, or else the first, is left as that.
+        censored = next(filter(_CENSORED.search, others), others[0])
+        rest = [*target.competing_codes, *(each for each in others if each != censored)]
+        yield Notice.made(
+            "Several outcomes",
+            f"in '{column}', {listing(map(quoted, others))} all count as censored",
+            so="if one of them rules the event out, the hazard ratios are cause-specific and the "
+            "risks are too high, the observed ones included",
+            advice=f"Name those that do, as in {list_setting('competing', rest)}.",
+        )
+    if not named and others and _CENSORED.search(column):
+        yield Notice.made(
+            "Event or censoring",
+            f"{quoted(code)} in '{column}' was taken as the event",
+            advice=f"If it marks a censored row, set dataset.positive={others[0]}. "
+            f"dataset.positive={code} silences this.",
+        )
+    if target.strata is not None:
+        empty = np.flatnonzero(np.bincount(target.strata, target.events) == 0)
+        if names := [target.stratum_names[at] for at in empty]:
+            yield Notice.made(
+                "Strata without events",
+                f"in '{rows.roles.strata}', there is no event in {listing(map(quoted, names), 5)}",
+                so=f"their {count(int(np.isin(target.strata, empty).sum()), 'row')} say nothing "
+                "about the hazard ratios, and any risk for them is 0",
+                advice="To use them, merge them with other strata.",
+            )
+    if target.is_start_stop and rows.roles.groups is None:
+        yield Notice.made(
+            "Rows of one subject",
+            "many rows enter just as another leaves, as when a subject's follow-up is cut in parts",
+            so="a subject may be both trained and tested on",
+            advice="Set dataset.groups to the column that names the subject.",
+        )
+
+
+def _event_column(rows: Rows) -> Column:
+    event = rows.column(rows.roles.event or "")
+    return respelled(event) if holds_numbers(event) else event
+
+
+def _named(event: Column, name: Name, key: str) -> str:
+    wanted = by_code(event, name)
+    assert wanted is not None
+    return match_name(wanted, event.coded.levels, key, f"value of '{event.name}' called")
+
+
+def _event_code(event: Column, positive: Name | None, competing: tuple[str, ...]) -> str:
+    levels = [level for level in event.coded.levels if level not in competing]
     if (named := by_code(event, positive)) is not None:
-        return match_name(named, levels, "dataset.positive", f"value of '{event.name}' called")
+        if (code := _named(event, named, "dataset.positive")) in competing:
+            raise UserError(
+                f"dataset.competing names {quoted(code)}, which is the event itself. Name only the "
+                "values that rule the event out."
+            )
+        return code
     spelled = {level.lower(): level for level in levels}
     for censored, code in _CODINGS:
-        if {*spelled} <= {censored, code} and len(spelled) == len(levels):
+        is_usual = {*spelled} <= {censored, code} and len(spelled) == len(levels)
+        # Of 0, 1 and 2 with 0 competing, what is left only looks like the usual 1/2 coding.
+        if is_usual and not (competing and (code not in spelled or "0" in competing)):
             return spelled.get(code, code)
+    rest = "every other value then counts as censored"
+    if len(event.coded.levels) > 2:
+        rest += ", unless dataset.competing names it as ruling the event out"
     raise UserError(
         f"dataset.event: it is unclear which value of '{event.name}' is the event: "
-        f"{listing(map(quoted, levels))}. Name it with dataset.positive; every other value then "
-        "counts as censored."
+        f"{listing(map(quoted, levels or competing))}. Name it with dataset.positive; {rest}."
     )
 
 
-def _values(time: Column, event: Column, code: str, where: str = "") -> Floats:
-    cure = "With dataset.event, the target is the time from the start to the event or last contact."
-    if holds_dates_or_times(time):
-        raise UserError(
-            f"The target '{time.name}' holds dates or times. {cure} Give it as numbers."
-        )
-    times = to_numbers(time, cure)
-    time.refuse(times < 0, "is negative", f"{cure} Correct it, or take the row out.", "The time")
-    if code not in event.coded.levels:
+def _filled(target: Survival, rows: Rows, where: str = "") -> Survival:
+    """These rows' outcomes, coded as `target` says."""
+    event = _event_column(rows)
+    levels, cells = event.coded.levels, event.coded.codes
+    times, entry, near_ties = _times(rows)
+    if target.event_code not in levels:
         raise UserError(
             f"dataset.event: no row{where} has an event, as '{event.name}' holds only "
-            f"{listing(map(quoted, event.coded.levels))}. Check the column, or name the event's "
-            "value with dataset.positive."
+            f"{listing(map(quoted, levels))}. Check the column, or name the event's value with "
+            "dataset.positive."
         )
-    return np.column_stack([times, event.coded.codes == event.coded.levels.index(code)])
+    causes = {code: number for number, code in enumerate(target.competing_codes, 1)}
+    strata, names = _strata(rows, target.stratum_names)
+    target = replace(
+        target,
+        values=np.column_stack([times, cells == levels.index(target.event_code)]),
+        competing=np.array([causes.get(level, 0) for level in levels])[cells] if causes else None,
+        entry=entry,
+        strata=strata,
+        stratum_names=names,
+        near_ties=near_ties,
+    )
+    return replace(target, is_start_stop=is_start_stop(target, rows.groups()))
+
+
+def _strata(rows: Rows, known: tuple[str, ...]) -> tuple[Ints | None, tuple[str, ...]]:
+    """Each row's position in the `known` names, and those with any new ones after them."""
+    if rows.roles.strata is None:
+        return None, ()
+    column = rows.column(rows.roles.strata)
+    coded = column.coded
+    column.refuse(coded.codes < 0, "is missing", "Every row needs a stratum.", "dataset.strata:")
+    places = {name: at for at, name in enumerate(dict.fromkeys((*known, *coded.levels)))}
+    return np.array([places[level] for level in coded.levels])[coded.codes], tuple(places)
+
+
+def _times(rows: Rows) -> tuple[Floats, Floats | None, int]:
+    """Each row's exit and entry, and how many of them were changed to tie."""
+    time = rows.column(rows.roles.target)
+    if holds_dates_or_times(time):
+        raise UserError(
+            f"The target '{time.name}' holds dates or times. {_MEANING} Give it as numbers."
+        )
+    given = [to_numbers(time, _MEANING)]
+    time.refuse(
+        given[0] < 0, "is negative", f"{_MEANING} Correct it, or take the row out.", "The time"
+    )
+    if rows.roles.entry is None:
+        tied = _tied(given[0])
+        return tied, None, int((tied != given[0]).sum())
+    entry, key = rows.column(rows.roles.entry), "dataset.entry:"
+    cure = f"It is the time at which a row comes under observation, on the scale of '{time.name}'."
+    if holds_dates_or_times(entry):
+        raise UserError(f"{key} '{entry.name}' holds dates or times. {cure} Give it as numbers.")
+    given.append(to_numbers(entry, cure))
+    entry.refuse(np.isnan(given[1]), "is missing", f"{cure} Give 0 for the very start.", key)
+    entry.refuse(given[1] < 0, "is negative", f"{cure} Give 0 for the very start.", key)
+    exits, entries = tied = _tied(np.array(given))
+    late = entries >= exits
+    entry.refuse(
+        late,
+        f"is not before '{time.name}' in {count(int(late.sum()), 'row')}, first",
+        "A row is at risk only after its entry. Correct those rows, or take them out.",
+        key,
+    )
+    return exits, entries, int((tied != given).sum())
+
+
+def _tied(times: Floats) -> Floats:
+    """Times that differ only by rounding become the earliest of them, as in R's aeqSurv."""
+    distinct, place = np.unique(times, return_inverse=True)
+    is_new = np.r_[True, np.diff(distinct) > ROUNDING * distinct.mean()]
+    return np.asarray(distinct[is_new][is_new.cumsum() - 1][place].reshape(times.shape))

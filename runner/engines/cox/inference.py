@@ -5,14 +5,21 @@ from __future__ import annotations
 import numpy as np
 
 from ...core.arrays import Floats
-from ...core.risk_sets import RiskSets, kaplan_meier
+from ...core.dataset import Sample
+from ...core.survival import Survival
+from ...core.survival_curves import Curve
 from ...design.design import Design
 from ..unpenalised import CoefficientFit, between_groups, on_groups
 from .model import CoxModel
 
 
+def _target_of(rows: Sample) -> Survival:
+    assert isinstance(rows.target, Survival)
+    return rows.target
+
+
 def full_model(design: Design) -> CoxModel:
-    sets = RiskSets(design.rows.target.values, design.rows.weights)
+    sets = _target_of(design.rows).risk_sets(design.rows.weights)
     model = CoxModel(design.matrix, sets, design.blocks, precise=True)
     model.span.add_all()
     return model
@@ -22,6 +29,9 @@ def fit_cox(design: Design) -> CoefficientFit | None:
     model, groups, weights = full_model(design), design.rows.groups, design.rows.weights
     if model.residual_df < 1 or not len(model.sets.events):
         return None
+    if groups is not None and not design.rows.target.needs_clusters(groups):
+        groups = None
+    is_robust = weights is not None and (design.rows.sampling_weights or bool((weights % 1).any()))
     found, to_terms, notes = model.optimum, model.to_terms, []
     runaway = _runaway_directions(model)
     finite = np.linalg.qr(runaway, mode="complete")[0][:, runaway.shape[1] :]
@@ -34,15 +44,20 @@ def fit_cox(design: Design) -> CoefficientFit | None:
         if len(scores):
             middle = between_groups(np.ones((1, len(groups))), scores, groups)
             covariance = covariance @ middle @ covariance
-    elif weights is not None and (weights % 1).any():
+    elif is_robust:
         influences = covariance @ _score_residuals(model)
         covariance = influences @ influences.T
-        notes.append("As in R, weights that are not whole numbers get robust standard errors.")
+        notes.append(
+            "The weights are sampling weights, so the standard errors are robust ones."
+            if design.rows.sampling_weights
+            else "As in R, weights that are not whole numbers get robust standard errors."
+        )
     inverse = model.span.inverse
     infinite = np.linalg.norm(inverse @ runaway, axis=1) > 1e-4 * np.linalg.norm(inverse, axis=1)
     estimates = np.where(infinite, np.nan, model.coefficients)
     fit = CoefficientFit(model.span.basis, estimates, to_terms @ covariance @ to_terms.T, inflation)
     fit.notes, fit.lack_of_fit = notes, model.lack_of_fit(model.deviance)
+    fit.errors = "sandwich" if is_robust else "model"
     if not (found.converged or found.separated):
         fit.notes.append("The fit did not converge, so its figures are approximate.")
     if groups is not None:
@@ -60,8 +75,8 @@ def trend_tests(design: Design) -> list[tuple[float, int]] | None:
     found, sets, kept = model.optimum, model.sets, model.span.basis
     if not kept or found.separated or len(np.unique(sets.times)) < 3:
         return None
-    times, left = kaplan_meier(design.rows.target.values)
-    clock = -left[np.searchsorted(times, sets.times)]
+    curve = Curve(design.rows.target.values, entry=_target_of(design.rows).entry)
+    clock = -curve.free[np.searchsorted(curve.times, sets.times)]
     clock -= clock.mean()
     # A feature's own columns must be the ones that vary, and not their orthonormal basis.
     columns = model.columns[kept]

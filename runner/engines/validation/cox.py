@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core.arrays import Floats, Ints, Subset
 from ...core.dataset import Sample
-from ...core.risk_sets import RiskSets
+from ...core.survival import Survival
 from ...design.blocks import Blocks
 from ...models.learner import Learner
 from ..cox.model import CoxModel
@@ -24,7 +24,8 @@ class CoxFold:
     ) -> None:
         self._learner, self._rows, self._blocks = learner, rows, blocks
         self._training, self._held = training, held
-        sets = RiskSets(rows.target.values, rows.relative_weights)
+        assert isinstance(rows.target, Survival)
+        sets = rows.target.risk_sets(rows.relative_weights)
         self._model = CoxModel(training, sets, blocks, precise=True)
         self._columns = ((held - training.mean(axis=0)) / self._model.lengths).T
 
