@@ -12,6 +12,7 @@ discover()
 
 # Small enough to be quick.
 OPTIONS = {
+    "double": {"treatment": "x1", "base": "forward"},
     "eliminate": {"cv": 2, "shrink": 0.5},
     "boruta": {"trees": 10, "rounds": 10},
     "exhaustive": {"k_features": 2, "cv": 2},

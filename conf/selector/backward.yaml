@@ -2,6 +2,6 @@ name: backward      # start from every feature, and drop the least significant
 criterion: p_value  # p_value, aic, aicc, bic or adjusted_r2
 alpha: 0.05         # a feature leaves when p >= alpha
 k_features: null    # at most this many
-family: auto        # auto, gaussian, binomial, multinomial, poisson, quasipoisson, negative_binomial or cox
+family: auto        # auto, gaussian, binomial, firth, multinomial, poisson, quasipoisson, negative_binomial or cox
 test: auto          # auto (F or likelihood ratio), wald, or cluster for dataset.groups
 keep: []            # features that are forced in

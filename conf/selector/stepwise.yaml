@@ -5,6 +5,6 @@ alpha_in: null      # to enter, if it differs from alpha
 alpha_out: null     # to stay, if it differs from alpha
 start: empty        # empty or full
 k_features: null    # at most this many
-family: auto        # auto, gaussian, binomial, multinomial, poisson, quasipoisson, negative_binomial or cox
+family: auto        # auto, gaussian, binomial, firth, multinomial, poisson, quasipoisson, negative_binomial or cox
 test: auto          # auto (F or likelihood ratio), wald, or cluster for dataset.groups
 keep: []            # features that are forced in

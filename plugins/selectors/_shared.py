@@ -1,7 +1,7 @@
 """What several built-in selectors have in common."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from featsweep import Problem, Selection, UserError
 from featsweep.toolkit import Floats, best_first, importance_kind
 
 CRITERIA = {"aicc": "AICc", "cp": "Mallows' Cp", "adjusted_r2": "adjusted R²"}
+_TESTS = {"wald": "Wald", "cluster": "cluster-robust Wald", "robust": "robust (sandwich) Wald"}
 IMPORTANCES = {
     "model": "importance",
     "total_gain": "share of the total gain",
@@ -69,15 +70,33 @@ def refuse_weights(problem: Problem, who: str) -> None:
 
 def on_a_linear_model(options: Mapping[str, Any], enter: float | None, stay: float | None) -> str:
     family, criterion, test = options["family"], options["criterion"], options["test"]
+    model = f"on a {family.label} model" + f" with {family.penalty}" * bool(family.penalty)
+    size = options["k_features"]
+    most = f", keeping at most {features(size)}" if size else ""
     if criterion != "p_value":
-        return f"on a {family.label} model, by {CRITERIA.get(criterion, criterion.upper())}"
+        return f"{model}, by {CRITERIA.get(criterion, criterion.upper())}{most}"
     levels = [f"p < {p} to {move}" for p, move in ((enter, "enter"), (stay, "stay")) if p]
-    tests = {"wald": "Wald", "cluster": "cluster-robust Wald"}.get(test, family.test)
-    return f"on a {family.label} model, with {tests} tests at {' and '.join(levels)}"
+    tests = _TESTS.get(test, family.test)
+    return f"{model}, with {tests} tests at {' and '.join(levels)}{most}"
+
+
+def features(number: int) -> str:
+    return f"{number:,} feature{'s' * (number != 1)}"
+
+
+def with_parameters(options: Mapping[str, Any]) -> str:
+    given = [f"{name} {value}" for name, value in without_nulls(options["params"]).items()]
+    return f" with {' and '.join(given)}" if given else ""
 
 
 def importance_name(kind: str, scoring: str | None) -> str:
     return IMPORTANCES.get(kind, f"loss of {scoring or 'the primary metric'} when permuted")
+
+
+def importance_words(options: Mapping[str, Any]) -> str:
+    if (kind := options["kind"]) == "model":
+        return "the estimator's own importances or coefficients"
+    return f"the {importance_name(kind, options['scoring'])}"
 
 
 def on_validation(options: Mapping[str, Any]) -> str:
@@ -91,7 +110,7 @@ def on_validation(options: Mapping[str, Any]) -> str:
         text = f"on {score} in {order}inner {cv}-fold cross-validation"
     size, loss = options["k_features"], options["max_loss"]
     if isinstance(size, int):
-        return f"{text}, to {size} feature{'s' * (size != 1)}"
+        return f"{text}, to {features(size)}"
     among = "" if size is None or isinstance(size, str) else f" from {size[0]} to {size[1]}"
     if loss is not None:
         return f"{text}, keeping the smallest size{among} within {loss:g} of the best"
@@ -102,10 +121,20 @@ def with_its_size(ranking: str, options: Mapping[str, Any]) -> str:
     """A ranking's description, followed by how its size was set."""
     size, loss, *_ = (options[key] for key in ("k_features", "max_loss", "scoring", "cv"))
     if isinstance(size, int):
-        return f"{ranking}, keeping {size} feature{'s' * (size != 1)}"
+        return f"{ranking}, keeping {features(size)}"
     if size is None and loss is None:
-        return ranking
-    return f"{ranking}, with the size chosen {on_validation(options)}"
+        return f"{ranking}, keeping 10 features or half of the candidates, whichever is fewer"
+    return f"{ranking}, with sizes compared {on_validation(options)}"
+
+
+def with_any_family(text: str) -> Callable[[Mapping[str, Any]], str]:
+    """For a selector whose `family` only names the model that follows it."""
+
+    def wording(options: Mapping[str, Any]) -> str:
+        family = options["family"]
+        return text.format_map(options) + (f", for a {family.label} model" if family else "")
+
+    return wording
 
 
 def within_cost(options: Mapping[str, Any]) -> str:

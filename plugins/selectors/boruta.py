@@ -1,6 +1,7 @@
 import math
+from collections.abc import Mapping
 from itertools import compress
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,11 +17,16 @@ _FEWEST_SHADOWS = 5
 _BINS = 16
 
 
-@selector(
-    "boruta",
-    describe="Boruta at a level of {alpha}, in at most {rounds} rounds of a random forest of "
-    "depth {max_depth}",
-)
+def _wording(options: Mapping[str, Any]) -> str:
+    trees = f"{options['trees']} trees" if options["trees"] else "trees"
+    return (
+        f"Boruta at a level of {options['alpha']}, in at most {options['rounds']} rounds of a "
+        f"random forest of {trees} of depth {options['max_depth']}, on features cut into at most "
+        f"{_BINS} bins"
+    )
+
+
+@selector("boruta", describe=_wording)
 def boruta(
     problem: Problem,
     *,
@@ -66,7 +72,11 @@ def boruta(
         shown = ", ".join(left[:20]) + (f" and {len(left) - 20:,} more" if left[20:] else "")
         reason += f" The undecided are left out: {shown}. More selector.rounds may decide them."
     if 0.5**rounds > alpha / rounds:
-        warn("Too few rounds", f"Boruta can decide nothing in {rounds}. Raise selector.rounds.")
+        warn(
+            "Too few rounds",
+            f"Boruta can decide nothing in {rounds}",
+            advice="Raise selector.rounds.",
+        )
     return Selection(
         tuple(compress(names, confirmed | forced)),
         scores=by_feature(problem, hits / np.maximum(trials, 1)),

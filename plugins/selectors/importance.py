@@ -1,4 +1,5 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from featsweep import Problem, Selection, selector
 from featsweep.toolkit import (
@@ -16,15 +17,16 @@ from featsweep.toolkit import (
     top_of_ranking,
 )
 
-from ._shared import check_importances, importance_name, ranked, with_its_size
+from ._shared import check_importances, importance_name, importance_words, ranked, with_its_size
 
 
-@selector(
-    "importance",
-    task=ALL_TASKS,
-    describe=lambda options: with_its_size("importance summed over repeated splits", options),
-    check=check_importances,
-)
+def _wording(options: Mapping[str, Any]) -> str:
+    repeats, share = options["repeats"], options["test_size"]
+    splits = f"{repeats} random splits that each set {100 * share:g}% of the rows aside"
+    return with_its_size(f"ranking by {importance_words(options)}, summed over {splits}", options)
+
+
+@selector("importance", task=ALL_TASKS, describe=_wording, check=check_importances)
 def importance(
     problem: Problem,
     *,

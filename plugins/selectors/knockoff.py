@@ -90,8 +90,9 @@ def _testable(problem: Problem) -> tuple[Floats, Floats, Ints]:
     if lost := [problem.features[at] for at in np.setdiff1d(owners[~is_forced], owners[free])]:
         warn(
             "Not testable",
-            f"other features determine {', '.join(lost)} exactly, so knockoff cannot choose them. "
-            "Leave one of each such set out with dataset.drop.",
+            f"other features determine {', '.join(lost)} exactly",
+            so="knockoff cannot choose them",
+            advice="Leave one of each such set out with dataset.drop.",
             about=lost,
         )
     known = orth(np.column_stack([np.full(len(unit), len(unit) ** -0.5), unit[:, ~free]]), 1e-8)

@@ -1,4 +1,5 @@
 import warnings
+from collections.abc import Mapping
 from itertools import compress
 from typing import Annotated, Any
 
@@ -23,7 +24,7 @@ from featsweep.toolkit import (
     warn,
 )
 
-from ._shared import by_feature, standardised, without_nulls
+from ._shared import by_feature, features, standardised, with_parameters, without_nulls
 
 _PENALTY = Annotated[float, Field(gt=0)] | None, None
 # liblinear penalises its intercept unless that column is made large.
@@ -31,7 +32,15 @@ _TWO_CLASSES: dict[str, Any] = {"solver": "liblinear", "intercept_scaling": 10.0
 _SEARCH: dict[str, Any] = {"Cs": np.logspace(-2.5, 1.5, 13), "tol": 1e-3}
 
 
-@selector("lasso", task=ALL_TASKS, describe="the lasso")
+def _wording(options: Mapping[str, Any]) -> str:
+    phrase, cv, size = f"the lasso{with_parameters(options)}", options["cv"], options["k_features"]
+    if not {"alpha", "C"} & without_nulls(options["params"]).keys():
+        by = f"{cv}-fold cross-validation" if cv > 1 else f"a hold-out of {100 * cv:g}% of the rows"
+        phrase += f", its penalty chosen by {by if cv else 'the training score'}"
+    return f"{phrase}, keeping at most {features(size)}" if size else phrase
+
+
+@selector("lasso", task=ALL_TASKS, describe=_wording)
 def lasso(
     problem: Problem,
     *,

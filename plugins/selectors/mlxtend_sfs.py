@@ -9,7 +9,11 @@ from featsweep.toolkit import Allowance, Folds, Scoring, SizeRule, SubsetSearch,
 from ._shared import in_column_order, sequential_wording
 
 
-@selector("mlxtend_sfs", describe=lambda options: sequential_wording(options, " in mlxtend"))
+@selector(
+    "mlxtend_sfs",
+    describe=lambda options: sequential_wording(options, " in mlxtend"),
+    requires="mlxtend",
+)
 def mlxtend_sfs(
     problem: Problem,
     *,

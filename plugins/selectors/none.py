@@ -1,8 +1,10 @@
 from featsweep import Problem, Selection, selector
-from featsweep.toolkit import ALL_TASKS
+from featsweep.toolkit import ALL_TASKS, FamilyName
+
+from ._shared import with_any_family
 
 
-@selector("none", task=ALL_TASKS, describe="keeping every feature", searches=False)
-def none(problem: Problem) -> Selection:
+@selector("none", task=ALL_TASKS, describe=with_any_family("keeping every feature"), searches=False)
+def none(problem: Problem, *, family: FamilyName | None = None) -> Selection:
     """Keep every feature."""
     return Selection(problem.features, stop_reason="No selection was asked for.")

@@ -23,7 +23,7 @@ from featsweep.toolkit import (
     track,
 )
 
-from ._shared import check_importances, importance_name, with_its_size
+from ._shared import check_importances, features, importance_name, importance_words, with_its_size
 
 # The share of its rows on which a round measures permutations.
 _PERMUTED_SHARE = 0.3
@@ -32,11 +32,12 @@ _FIT_OVERHEAD = 10
 
 
 def wording(options: Mapping[str, Any]) -> str:
-    phrase, kind = "recursive feature elimination", options["kind"]
-    if kind != "model":
-        phrase += f" by the {importance_name(kind, options['scoring'])}"
+    phrase = f"recursive feature elimination by {importance_words(options)}"
     if shrink := options["shrink"]:
         phrase += f", dropping {100 * shrink:g}% of the remaining features in each round"
+    if step := options.get("params", {}).get("step"):
+        pace = features(step) if step >= 1 else f"{100 * step:g}% of all the features"
+        phrase += f", dropping {pace} in each round"
     return with_its_size(phrase, options)
 
 
@@ -86,7 +87,7 @@ def rfe(
     if not found.sizes:
         return found
     scores = dict(zip(found.features, measure(problem, found.features).tolist(), strict=True))
-    name = f"{importance_name(kind, scoring)}, among the chosen features"
+    name = f"{importance_name(kind, scoring)} among those kept"
     return replace(found, scores=scores, scores_name=name)
 
 

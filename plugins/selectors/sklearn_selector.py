@@ -1,5 +1,6 @@
 import inspect
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -9,13 +10,27 @@ import numpy as np
 from featsweep import Problem, Selection, UserError, selector
 from featsweep.toolkit import Count, allow_fits, how_many, import_named, instantiate, leaving_room
 
-from ._shared import in_column_order, refuse_weights, standardised, without_nulls
+from ._shared import (
+    features,
+    in_column_order,
+    refuse_weights,
+    standardised,
+    with_parameters,
+    without_nulls,
+)
 
 # What scikit-learn's selectors call the number of features to keep.
 _SIZE_PARAMETERS = ("k", "n_features_to_select", "max_features")
 
 
-@selector("sklearn", describe="a scikit-learn selector")
+def _wording(options: Mapping[str, Any]) -> str:
+    library, *_, name = options["path"].split(".") * 2
+    owner = "scikit-learn" if library == "sklearn" else library
+    size = f", asked for {features(options['k_features'])}" if options["k_features"] else ""
+    return f"{owner}'s {name}{with_parameters(options)}{size}"
+
+
+@selector("sklearn", describe=_wording)
 def sklearn_selector(
     problem: Problem,
     *,

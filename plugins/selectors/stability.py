@@ -12,7 +12,8 @@ from ._shared import by_feature, shares_of
 @selector(
     "stability",
     task=ALL_TASKS,
-    describe="{base}, repeated on complementary halves for stability selection",
+    describe="stability selection, which repeated {base} on {pairs} pairs of complementary halves "
+    "and kept the features chosen on at least {threshold:.0%} of them",
 )
 def stability(
     problem: Problem,

@@ -23,16 +23,19 @@ from featsweep.toolkit import (
     top_of_ranking,
 )
 
-from ._shared import ranked, refuse_weights, with_its_size
+from ._shared import features, ranked, refuse_weights, with_its_size, with_parameters
 
 _FEW_VALUES = 10
 
 
 def _wording(options: Mapping[str, Any]) -> str:
-    phrase, fdr = with_its_size("univariate screening", options), options["fdr"]
-    if fdr is None:
-        return phrase
-    return f"{phrase.replace('keeping', 'keeping at most')}, at a false discovery rate of {fdr:g}"
+    test = "mutual information" if options["test"] == "mutual_info" else "a test of each feature"
+    phrase = f"univariate screening by {test}{with_parameters(options)}"
+    sized, size = with_its_size(phrase, options), options["k_features"]
+    if (fdr := options["fdr"]) is None:
+        return sized
+    most = f", keeping at most {features(size)}" if size else ""
+    return f"{phrase}, at a Benjamini-Hochberg false discovery rate of {fdr:g}{most}"
 
 
 @selector("univariate", task=ALL_TASKS, describe=_wording)
@@ -61,8 +64,9 @@ def univariate(
         if test == "mutual_info":
             information = computed_once(part, [test, params], lambda: _information(part, params))
             return ranked(part, information, "mutual information")
+        name = "robust score test" if part.sampling_weights else "F test"
         of = " of martingale residuals" if part.task == "survival" else ""
-        return ranked(part, np.abs(marginal_log_p(part)) / np.log(10), f"−log10 p, F test{of}")
+        return ranked(part, np.abs(marginal_log_p(part)) / np.log(10), f"−log10 p, {name}{of}")
 
     if fdr is None:
         return top_of_ranking(problem, rank, k_features, max_loss=max_loss, scoring=scoring, cv=cv)

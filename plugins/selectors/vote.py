@@ -1,6 +1,6 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import compress
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -17,12 +17,22 @@ from featsweep.toolkit import (
     warn,
 )
 
-from ._shared import by_feature, in_column_order, shares_of
+from ._shared import by_feature, features, in_column_order, shares_of
 
 
-@selector(
-    "vote", task=ALL_TASKS, describe="{base}, repeated on random subsamples and put to a vote"
-)
+def _wording(options: Mapping[str, Any]) -> str:
+    size, share, scoring = (options[key] for key in ("k_features", "threshold", "scoring"))
+    kept = f"the features chosen in at least {share or 0.5:.0%} of them"
+    if options["rule"] == "best_score":
+        kept = f"the answer with the best cross-validated {scoring}"
+    elif size:
+        kept = f"up to {features(size)} that were chosen most often"
+    rows = f"random subsamples of {100 * options['fraction']:g}% of the rows"
+    rows = "all rows with new random splits" if options["fraction"] == 1 else rows
+    return f"{options['base']}, repeated {options['repeats']} times on {rows}, keeping {kept}"
+
+
+@selector("vote", task=ALL_TASKS, describe=_wording)
 def vote(
     problem: Problem,
     *,
@@ -44,8 +54,8 @@ def vote(
     if fraction == 1 and problem.ordered:
         warn(
             "Identical votes",
-            "in time order every repeat has the same rows and the same splits. "
-            "Set selector.fraction below 1.",
+            "in time order every repeat has the same rows and the same splits",
+            advice="Set selector.fraction below 1.",
         )
     answers = on_subsamples(problem, base, fraction, repeats)
     shares = shares_of(problem, answers)
@@ -56,20 +66,20 @@ def vote(
         )
         # On the same folds, so that no answer wins by having drawn easy rows.
         scores = problem.score(subsets, scoring=scoring)
-        features = subsets[np.isclose(scores, scores.max(), rtol=1e-11, atol=0).argmax()]
+        chosen = subsets[np.isclose(scores, scores.max(), rtol=1e-11, atol=0).argmax()]
         reason = f"Of {repeats} repeats' answers, this had the best validation score."
     elif size is not None:
         places = np.sum([_places(problem, answer) for answer in answers], axis=0)
         places[[*map(problem.features.index, base.forced_anywhere(problem.features))]] = -1
         rank = np.argsort(np.lexsort((places, -shares))).astype(float)
-        features = top_features(problem, -rank, min(size, int(np.count_nonzero(shares))))
+        chosen = top_features(problem, -rank, min(size, int(np.count_nonzero(shares))))
         reason = f"These were chosen most often in {repeats} repeats."
     else:
         least = threshold or 0.5
-        features = tuple(compress(problem.features, shares >= least))
+        chosen = tuple(compress(problem.features, shares >= least))
         reason = f"These were chosen in at least {least:.0%} of {repeats} repeats."
     return Selection(
-        features,
+        chosen,
         scores=by_feature(problem, shares),
         scores_name="share of votes",
         stop_reason=reason,

@@ -67,6 +67,9 @@ class Selection:
         stages: The answers of inner selectors that ran in turn.
         selector: The selector's name, which the runner fills in.
         q_values: By feature, the lowest false discovery rate at which it would be kept.
+        reasons: By feature, why it is in or out, in a few words, where its steps do not tell.
+        treatment: A feature whose effect this selection was made to estimate, by keeping all that
+            predicts it or the target. The run then reports that effect.
     """
 
     features: Sequence[str]
@@ -80,3 +83,5 @@ class Selection:
     stages: Sequence[Selection] = ()
     selector: str = ""
     q_values: Mapping[str, float] = field(default_factory=dict)
+    reasons: Mapping[str, str] = field(default_factory=dict)
+    treatment: str = ""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -27,9 +27,12 @@ class RefittingModel(LinearModel):
         *,
         wald: bool,
         outputs: int = 1,
+        ratio: Callable[[Design, Sequence[int]], float] | None = None,
     ) -> None:
+        """`ratio` gives the statistic for some columns, if a fall in the deviance does not."""
         super().__init__(triangulate(design.matrix, np.zeros(len(design.rows))), design.blocks)
         self._design, self._fit, self._wald, self.outputs = design, fit, wald, outputs
+        self._ratio = ratio
         self._fits: dict[Subset, CoefficientFit | None] = {}
         self.null_deviance = self.deviance
 
@@ -77,6 +80,11 @@ class RefittingModel(LinearModel):
         if not test:
             return Changes(ranks, after)
         statistics = np.nan_to_num(np.abs(after - self.deviance), posinf=0) * (ranks > 0)
+        for at in np.flatnonzero(ranks * np.isfinite(after)).tolist():
+            if self._ratio and not self._wald:
+                larger = sorted(members | {features[at]})
+                design = self._design.only(larger)
+                statistics[at] = self._ratio(design, design.blocks.of(larger.index(features[at])))
         log_p = log_p_of_chi2(statistics, np.maximum(ranks, 1) * self.outputs)
         for at in np.flatnonzero(ranks).tolist() if self._wald else ():
             larger = sorted(members | {features[at]})

@@ -8,11 +8,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, Protocol
 
 import numpy as np
 
 from ..core.arrays import Bools, Floats, Ints
+from ..core.dataset import Sample
 from ..core.names import count
 from ..design.blocks import Blocks
 from ..design.design import Design
@@ -27,6 +28,16 @@ FEW_GROUPS = 30
 # Under separation the curvature vanishes in some direction while the steps stay long. An outlier
 # alone can cause the first.
 _FLAT, _RUNAWAY_STEP = 1e-8, 0.01
+
+
+class Profile(Protocol):
+    """A profile likelihood. Each row of `weights` is a combination of a fit's estimates."""
+
+    def test(self, weights: Floats) -> float:
+        """The chi-square statistic for all the combinations being 0."""
+
+    def intervals(self, weights: Floats) -> Floats:
+        """Three rows: each combination's p-value, and the ends of its 95% interval."""
 
 
 @dataclass(eq=False)
@@ -52,6 +63,8 @@ class CoefficientFit:
     outputs: int = 1
     # How the covariance was estimated.
     errors: Literal["model", "dispersion", "sandwich", "cluster"] = "model"
+    # If set, its tests and intervals are sounder than Wald's.
+    profile: Profile | None = None
 
     def places(self, columns: Sequence[int] | Ints) -> Ints:
         """Where the estimates of these columns of the design are, for every output."""
@@ -75,7 +88,7 @@ class CoefficientFit:
         return float(scaled @ np.linalg.pinv(correlation, hermitian=True) @ scaled), len(own)
 
 
-class _Basis:
+class Basis:
     """The intercept and the independent columns, made orthonormal."""
 
     def __init__(self, triangle: Triangle, total_weight: float) -> None:
@@ -96,6 +109,13 @@ class _Basis:
         slopes = self.to_terms[1:, 1:].T @ (matrix[:, self.kept] - self._means).T
         return np.vstack([np.full(len(matrix), 1 / self.root), slopes])
 
+    def inflation_at(self, matrix: Floats, weights: Floats) -> Floats:
+        """Each kept column's variance inflation, with the rows weighted as a fit has them."""
+        if not self.kept:
+            return np.empty(0)
+        factor = triangulate(matrix[:, self.kept], np.zeros(len(matrix)), weights).factor
+        return np.asarray((np.linalg.pinv(factor[:, :-1]) ** 2).sum(axis=1))
+
     def fit(
         self, estimates: Floats, covariance: Floats, runaway: Floats | None = None
     ) -> CoefficientFit:
@@ -115,7 +135,7 @@ class _Basis:
 def fit_least_squares(design: Design) -> CoefficientFit | None:
     rows, triangle = design.rows, triangle_of(design)
     weights = np.ones(len(rows)) if rows.weights is None else rows.weights
-    basis = _Basis(triangle, weights.sum())
+    basis = Basis(triangle, weights.sum())
     if basis.residual_df < 1:
         return None
     space, length = basis.space, triangle.lengths[-1]
@@ -124,17 +144,17 @@ def fit_least_squares(design: Design) -> CoefficientFit | None:
     if space.unexplained <= EXACT:
         fit = basis.fit(estimates, identity * np.nan)
         fit.notes.append("The fit is exact, so there is no error to test the estimates against.")
-    elif rows.groups is None:
+    elif rows.groups is None and not rows.sampling_weights:
         fit = basis.fit(estimates, identity * space.unexplained * length**2 / basis.residual_df)
         fit.residual_df = basis.residual_df
     else:
         columns = basis.columns(design.matrix)
         residuals = weights * (rows.target.values - estimates @ columns)
-        correction = (len(rows) - 1) / basis.residual_df
-        fit = basis.fit(
-            estimates, between_groups(residuals[None], columns, rows.groups) * correction
-        )
-        on_groups(fit, rows.groups)
+        fit = with_sandwich(basis, estimates, identity, residuals[None], columns, rows)
+        if rows.groups is None:
+            fit.residual_df = basis.residual_df
+        else:
+            fit.covariance *= (len(rows) - 1) / basis.residual_df
     fit.lack_of_fit = len(rows) * np.log(
         max(space.unexplained, EXACT) * (length**2 or 1) / len(rows)
     )
@@ -142,8 +162,8 @@ def fit_least_squares(design: Design) -> CoefficientFit | None:
 
 
 def fit_likelihood(design: Design, likelihood: Likelihood, *, quasi: bool) -> CoefficientFit | None:
-    matrix, groups = design.matrix, design.rows.groups
-    basis = _Basis(triangulate(matrix, design.rows.target.values.astype(float)), len(matrix))
+    matrix, rows = design.matrix, design.rows
+    basis = Basis(triangulate(matrix, rows.target.values.astype(float)), len(matrix))
     if basis.residual_df < 1:
         return None
     columns = basis.columns(matrix)
@@ -156,24 +176,47 @@ def fit_likelihood(design: Design, likelihood: Likelihood, *, quasi: bool) -> Co
     flat = curvatures <= (_FLAT * likelihood.unit if running else 0)
     covariance = directions[:, ~flat] / curvatures[~flat] @ directions[:, ~flat].T
     dispersion = float(likelihood.pearson(predictor)[0]) / basis.residual_df
-    if groups is not None:
-        covariance = covariance @ between_groups(residuals[0], columns, groups) @ covariance
-    elif quasi:
-        covariance *= dispersion
-
-    fit = basis.fit(found.coefficients[0].ravel(), covariance, directions[:, flat])
+    estimates, runaway = found.coefficients[0].ravel(), directions[:, flat]
+    fit = with_sandwich(basis, estimates, covariance, residuals[0], columns, rows, runaway)
     fit.dispersion, fit.predictor, fit.outputs = dispersion, predictor[0], likelihood.outputs
     fit.lack_of_fit = float(deviance[0]) + (0 if quasi else likelihood.saturated)
-    if likelihood.outputs == 1 and basis.kept and not flat.any():
-        factor = triangulate(matrix[:, basis.kept], np.zeros(len(matrix)), curvature.ravel()).factor
-        fit.inflation = (np.linalg.pinv(factor[:, :-1]) ** 2).sum(axis=1)
+    if likelihood.outputs == 1 and not flat.any():
+        fit.inflation = basis.inflation_at(matrix, curvature.ravel())
     if not found.converged[0] and not flat.any():
         fit.notes.append("The fit did not converge, so its figures are approximate.")
-    if groups is not None:
-        on_groups(fit, groups)
-    elif quasi:
+    if quasi and fit.errors == "model":
+        fit.covariance *= dispersion
         fit.errors, fit.residual_df = "dispersion", basis.residual_df
         fit.notes.append(f"The standard errors allow for a dispersion of {dispersion:.3g}.")
+    return fit
+
+
+def with_sandwich(
+    basis: Basis,
+    estimates: Floats,
+    bread: Floats,
+    residuals: Floats,
+    columns: Floats,
+    rows: Sample,
+    runaway: Floats | None = None,
+) -> CoefficientFit:
+    """A fit with the covariance `bread`, made robust if the rows have groups or sampling weights.
+
+    `residuals` are weighted, as (outputs, rows). Without groups it is R's vcovHC(type="HC0").
+    """
+    if rows.groups is not None:
+        middle = between_groups(residuals, columns, rows.groups)
+        fit = basis.fit(estimates, bread @ middle @ bread, runaway)
+        on_groups(fit, rows.groups)
+    elif rows.sampling_weights:
+        influences = bread @ np.vstack([columns * own for own in residuals])
+        fit = basis.fit(estimates, influences @ influences.T, runaway)
+        fit.errors = "sandwich"
+        fit.notes.append(
+            "The weights are sampling weights, so the standard errors are robust (HC0)."
+        )
+    else:
+        fit = basis.fit(estimates, bread, runaway)
     return fit
 
 

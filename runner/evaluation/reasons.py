@@ -37,6 +37,8 @@ def _of_search(selection: Selection, names: Sequence[str]) -> dict[str, str]:
     is_backward = bool(selection.steps) and selection.steps[0].action == "drop"
 
     def reason(name: str) -> str:
+        if name in selection.reasons:
+            return selection.reasons[name]
         if name in last:
             return _of_step(selection, last[name], kept=name in chosen)
         if name in selection.q_values:

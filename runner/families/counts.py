@@ -52,8 +52,8 @@ class Poisson(QuasiPoisson):
 
     def fit(self, design: Design) -> CoefficientFit | None:
         fit = super().fit(design)
-        # With groups, the standard errors do not rest on the variance being the mean.
-        if fit and design.rows.groups is None:
+        # Robust standard errors do not rest on the variance being the mean.
+        if fit and fit.errors == "model":
             residual_df = len(design.rows) - len(fit.estimates)
             if excess := _overdispersion(fit.dispersion, residual_df):
                 fit.notes.append(
@@ -67,7 +67,7 @@ class Poisson(QuasiPoisson):
             excess := _overdispersion(model.dispersion, model.residual_df)
         ):
             cure = "Use selector.family=quasipoisson."
-            warn("Overdispersion", f"{excess}, so it admits too many features. {cure}")
+            warn("Overdispersion", excess, so="it admits too many features", advice=cure)
 
     def for_split_tests(self) -> Family:
         return QuasiPoisson()

@@ -36,6 +36,8 @@ class Family(ABC):
     estimators: tuple[str, ...] = ()
     # The warning's title and words where a coefficient runs off to infinity.
     separation = "Separation", "some rows are predicted perfectly"
+    # The family that has a finite fit there.
+    under_separation: str | None = None
 
     @abstractmethod
     def suits(self, target: Target) -> bool:

@@ -11,12 +11,16 @@ from ..core.targets import Target
 from .family import GlmFamily
 
 if TYPE_CHECKING:
+    from ..design.design import Design
     from ..engines.glm.likelihoods import Likelihood
+    from ..engines.linear_model import LinearModel
+    from ..engines.unpenalised import CoefficientFit
 
 
 class Binomial(GlmFamily):
     name, label, ratio = "binomial", "logistic", "odds ratio"
-    estimators = ("LogisticRegression",)
+    estimators: tuple[str, ...] = ("LogisticRegression",)
+    under_separation: str | None = "firth"
 
     def suits(self, target: Target) -> bool:
         return len(target.labels) == 2
@@ -40,9 +44,28 @@ class Binomial(GlmFamily):
 
 class Multinomial(Binomial):
     name, label = "multinomial", "multinomial logistic"
+    under_separation = None
 
     def suits(self, target: Target) -> bool:
         return bool(target.labels)
 
     def contrasts(self, target: Target) -> tuple[str, ...]:
         return target.labels[1:]
+
+
+class Firth(Binomial):
+    """Logistic regression whose penalty removes most small-sample bias, and any separation."""
+
+    name, test, penalty = "firth", "penalised likelihood-ratio", "Firth's penalty"
+    estimators = ()
+
+    def model(self, design: Design, *, wald: bool = False, n_jobs: int = 1) -> LinearModel:
+        from ..engines.firth import penalised_ratio
+        from ..engines.refitted import RefittingModel
+
+        return RefittingModel(design, self.fit, wald=wald, ratio=penalised_ratio)
+
+    def fit(self, design: Design) -> CoefficientFit | None:
+        from ..engines.firth import fit_firth
+
+        return fit_firth(design)

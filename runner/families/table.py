@@ -10,7 +10,7 @@ from .counts import Poisson, QuasiPoisson
 from .cox import Cox
 from .family import Family
 from .gaussian import Gaussian
-from .logistic import Binomial, Multinomial
+from .logistic import Binomial, Firth, Multinomial
 from .negative_binomial import NegativeBinomial
 
 # `auto` is the first that suits the target.
@@ -23,6 +23,7 @@ FAMILIES: dict[str, Family] = {
         Poisson(),
         QuasiPoisson(),
         NegativeBinomial(),
+        Firth(),
         Cox(),
     )
 }

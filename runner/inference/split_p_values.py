@@ -1,6 +1,7 @@
-"""P-values that are valid after any selector (Meinshausen, Meier and Bühlmann, 2009).
+"""P-values that allow for any selector (Meinshausen, Meier and Bühlmann, 2009).
 
 Each split selects on half of the rows and tests on the other half, which the selector never saw.
+They hold only where a half's selection has every feature that matters.
 """
 
 from __future__ import annotations
@@ -17,6 +18,7 @@ from ..core.arrays import Floats
 from ..core.dataset import Features
 from ..core.errors import UserError
 from ..core.notices import warn
+from ..core.selection import Selection
 from ..design.design import Design
 from ..families.family import Family
 from ..families.table import find_family
@@ -43,11 +45,13 @@ def split_p_values(
     seeds = np.random.SeedSequence(problem.seed).generate_state(splits).tolist()
 
     adjusted: defaultdict[str, Floats] = defaultdict(lambda: np.ones(splits))
-    untestable = 0
+    untestable, treatments = 0, set[str]()
     for split in progress.track("Sample splits", range(splits)):
         choosing, testing = map(np.sort, halves[split])
         half = problem.with_rows(choosing, seed=seeds[split])
-        chosen = _select(selector, replace(half, budget=problem.budget.anew()))
+        answer = _select(selector, replace(half, budget=problem.budget.anew()))
+        chosen = answer.features
+        treatments.update(filter(None, [answer.treatment]))
         if not chosen:
             continue
         narrow = problem.with_features(chosen)
@@ -58,17 +62,25 @@ def split_p_values(
     if untestable:
         warn(
             "Too many to test",
-            f"in {untestable} of {splits} sample splits the selection had as "
-            "many columns as half of the rows, so they gave p = 1. Select fewer features.",
+            f"in {untestable} of {splits} sample splits the selection had as many columns as half "
+            "of the rows",
+            so="they gave p = 1",
+            advice="Select fewer features.",
         )
     names = dict.fromkeys([*selected, *(name for name in problem.features if name in adjusted)])
+    # A search for the target drops a weak confounder, and a forced feature then takes its effect.
+    forced = {*selector.forced_anywhere(problem.features), *treatments}
+    forced |= {*problem.candidates.required(forced)}
+    withheld = [name for name in names if name in forced and selector.plugin.traits["searches"]]
     tests = [f"the {family.test} test of a {family.label} model"]
     tests += ["Wilks's test"] * (family.as_least_squares(target) is not None)
     tests += ["a cluster-robust Wald test"] * (problem.sample.groups is not None)
+    tests += ["a robust Wald test"] * (problem.sampling_weights and problem.sample.groups is None)
     return SplitPValues(
         splits=splits,
         tests=tests[0] if len(tests) == 1 else f"the largest p-value of {' and '.join(tests)}",
-        p_values={name: combine(adjusted[name]) for name in names},
+        p_values={name: combine(adjusted[name]) for name in names if name not in withheld},
+        withheld=withheld,
     )
 
 
@@ -85,11 +97,11 @@ def combine(p_values: Floats) -> float:
     return float(min(best * (1 - np.log(shares[0])), 1))
 
 
-def _select(selector: Selector, half: Problem) -> Sequence[str]:
+def _select(selector: Selector, half: Problem) -> Selection:
     try:
         # Warnings about half of the rows would be read as being about the user's table.
         with notices.collect():
-            return selector(half).features
+            return selector(half)
     except UserError as error:
         raise UserError(
             f"{_KEY} selects on half of the rows, and there: {error} Or set {_KEY}=0."
@@ -109,6 +121,12 @@ def _test_each(half: Design, family: Family) -> Floats | None:
         p_values = np.maximum(p_values, _least_squares_tests(half, responses))
     if half.rows.groups is not None:
         p_values = np.maximum(p_values, _cluster_tests(half, family))
+    elif half.rows.sampling_weights:
+        robust = Family.model(family, half, wald=True)
+        robust.span.add_all()
+        log_p = robust.removals(features, test=True).log_p
+        assert log_p is not None
+        p_values = np.maximum(p_values, np.exp(log_p))
     return p_values
 
 

@@ -2,25 +2,21 @@
 
 import math
 import textwrap
-from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from ..core.names import listing
 from ..core.selection import Selection, Step
 from ..store.schema import RunResult
 from . import drawing
-from .drawing import ACCENT, FAINT, MOST_ROWS, MUTED, WARM
+from .choice_map import choice_map
+from .drawing import ACCENT, MOST_ROWS, MUTED, WARM
 from .labels import capital, fold_places, search_measure, searches
-from .lettering import shorten, text_width
-from .numbers import apart, figure, p_value, percent
+from .lettering import shorten
+from .numbers import apart, figure, p_value
 from .page import Chart
-
-_MOST_COLUMNS = 200
-_SWATCH = {"marker": "s", "ms": 9, "ls": ""}
 
 
 def selection_charts(result: RunResult) -> Iterator[Chart | None]:
@@ -31,54 +27,6 @@ def selection_charts(result: RunResult) -> Iterator[Chart | None]:
         yield _scores(search, set(chosen), f"{prefix}scores")
     if len(result.stability.folds) > 1 and result.searched:
         yield _stability(result)
-
-
-def choice_map(
-    width: float,
-    choices: Sequence[Collection[str]],
-    columns: Sequence[str],
-    marked: Collection[str],
-    marked_by: str,
-) -> tuple[Axes, str] | None:
-    """Features in rows and choosers in columns, with a note on whatever did not fit."""
-    votes = Counter(feature for choice in choices for feature in choice)
-    features = sorted(dict.fromkeys([*marked, *votes]), key=lambda name: -votes[name])
-    if not features:
-        return None
-    cut = ""
-    if len(features) > MOST_ROWS:
-        cut = f" Only the {MOST_ROWS} most chosen of {len(features):,} features are drawn."
-    if len(choices) > _MOST_COLUMNS:
-        cut += f" Only the first {_MOST_COLUMNS} of {len(choices):,} columns are drawn."
-    features, shown = features[:MOST_ROWS], [set(choice) for choice in choices[:_MOST_COLUMNS]]
-
-    shares = [percent(votes[name] / len(choices)) for name in features]
-    axes = drawing.named_rows(width, features, shares, widest=2.5 + 0.25 * len(shown))
-    chosen = np.array([[feature in choice for choice in shown] for feature in features])
-    is_marked = np.array([[feature in marked] for feature in features])
-    reach = 0.47 if len(shown) <= 60 else 0.5
-    kinds = {
-        f"Chosen, and {marked_by}": (chosen & is_marked, ACCENT),
-        f"Chosen, but not {marked_by}" if marked else "Chosen": (chosen & ~is_marked, MUTED),
-        "Not chosen": (~chosen, FAINT),
-    }
-    kinds = {label: kind for label, kind in kinds.items() if kind[0].any()}
-    drawing.key(axes, {label: {"color": kind[1], **_SWATCH} for label, kind in kinds.items()})
-    for cells, colour in kinds.values():
-        # A cell is a thick dash, and all the dashes of a colour are one path: small and quick.
-        row, column = np.nonzero(cells)
-        x = column[:, None] + [-reach, reach, np.nan]
-        axes.plot(
-            x.ravel(), row.repeat(3), color=colour, lw=drawing.ROW * 62, solid_capstyle="butt"
-        )
-    room = drawing.inches(axes)[0] / (text_width(columns) + 0.08)
-    # With too many columns to name them all, a few names say as much as a crowd.
-    ticks = range(0, len(shown), 1 if len(shown) <= room else math.ceil(2 * len(shown) / room))
-    axes.set_xticks(ticks, [columns[tick] for tick in ticks])
-    axes.set_xlim(-0.5, len(shown) - 0.5)
-    axes.tick_params(length=0)
-    axes.spines["bottom"].set_visible(False)
-    return axes, cut
 
 
 @drawing.at_two_widths

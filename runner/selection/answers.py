@@ -29,7 +29,7 @@ def checked(answer: object, features: Sequence[str], plugin: Plugin) -> Selectio
         raise refusal("must give its scores as {name: number, ...}.") from error
 
     position = {name: at for at, name in enumerate(features)}
-    for name in [*chosen, *scores, *(step.feature for step in steps)]:
+    for name in [*chosen, *scores, *answer.reasons, *(step.feature for step in steps)]:
         if not isinstance(name, str) or name not in position:
             raise refusal(
                 f"returned {name!r}, which is not a feature. Return names from problem.X.columns."
@@ -44,6 +44,7 @@ def checked(answer: object, features: Sequence[str], plugin: Plugin) -> Selectio
         scores={str(name): score for name, score in scores.items()},
         sizes=tuple(answer.sizes),
         stages=tuple(answer.stages),
+        reasons=dict(answer.reasons),
     )
 
 

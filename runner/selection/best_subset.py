@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from ..core.errors import UserError
+from ..core.notices import warn
 from ..core.selection import CRITERION_LABELS, Selection
 from ..engines.least_squares.branch_and_bound import OverBudgetError
 from .options import sizes_for
@@ -26,13 +27,26 @@ def best_subset_search(
     k_features: int | tuple[int, int] | None = None,
     criterion: Literal["bic", "aic", "cp", "adjusted_r2"] = "bic",
 ) -> Selection:
-    """Find the best subset of every size, and choose among the allowed sizes by the criterion."""
+    """Find the least-squares best subset of every size, and choose a size by the criterion.
+
+    Args:
+        problem: The training rows, with a numeric target.
+        k_features: A size, or (low, high). None allows every size.
+        criterion: "bic", "aic", "cp" or "adjusted_r2".
+    """
     from ..engines.least_squares.best_subsets import best_subsets, subset_losses
     from ..engines.least_squares.triangle import triangle_of
     from ..engines.linear_model import LeastSquares
 
     sizes = sizes_for(problem, k_features) if k_features else None
     _require_small_enough(problem)
+    if problem.sample.sampling_weights and not isinstance(k_features, int):
+        warn(
+            "Sampling weights",
+            f"{CRITERION_LABELS[criterion]} takes them for precisions",
+            so="the selection may be too large",
+            advice="selector=stepwise has robust tests.",
+        )
     model = LeastSquares(triangle_of(problem.design, problem.context.n_jobs), problem.design.blocks)
     try:
         subsets = best_subsets(model.span, problem.kept)

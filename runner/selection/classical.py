@@ -65,24 +65,28 @@ def stepwise_search(
         criterion == "p_value",
     )
     if not by_test and (alpha_in, alpha_out) != (_ALPHA, _ALPHA):
-        warn(
-            "Unused alpha",
-            "only selector.criterion=p_value makes tests, so alpha had no effect. Remove it, or "
-            "use that criterion.",
-        )
+        advice = "Only selector.criterion=p_value makes tests. Remove alpha, or use that criterion."
+        warn("Unused alpha", "the significance level had no effect", advice=advice)
     if family == "auto":
         _warn_of_other_family(problem, kind)
-    clustered = by_test and test == "cluster"
-    if clustered:
+    sampled = problem.sample.sampling_weights
+    if sampled and not by_test:
+        raise UserError(
+            f"selector.criterion={criterion} takes a weight for a count of rows or a precision, "
+            "which sampling weights are not. Use selector.criterion=p_value; selector.alpha=0.157 "
+            "is about as lenient as AIC."
+        )
+    if by_test and test == "cluster":
         _check_groups(problem)
+    robust = by_test and (test == "cluster" or sampled)
     if kind.iterative:
-        every_candidate = by_test and (test != "auto" or not kind.has_likelihood)
+        every_candidate = by_test and (test != "auto" or robust or not kind.has_likelihood)
         _foresee_fits(problem, most, full=full, every_candidate=every_candidate)
 
     def build(positions: Sequence[int]) -> LinearModel:
         design = problem.design.only(positions)
-        if clustered:
-            # With groups, a family's own fit has the cluster-robust covariance.
+        if robust:
+            # With groups or sampling weights, a family's own fit has the sandwich covariance.
             model = Family.model(kind, design, wald=True)
             model.intercepts = int(kind.has_intercept)
             return model
@@ -109,10 +113,10 @@ def stepwise_search(
     left_out += problem.positions(step.feature for step in trail.steps if step.df == 0)
 
     if names := problem.named({*left_out, *_aliased(moves)} - {*moves.members}):
-        cause = "left out as constant or as a linear combination of other features"
-        warn("Aliased", f"{cause}: {listing(names)}.", about=names)
-    _warn_of_assumptions(problem, moves, kind, by_test=by_test, wald=test != "auto")
-    if problem.sample.groups is not None and not clustered:
+        finding = "some features are constant or a linear combination of others"
+        warn("Aliased", finding, so=f"these were left out: {listing(names)}", about=names)
+    _warn_of_assumptions(problem, moves, kind, by_test=by_test, wald=robust or test != "auto")
+    if problem.sample.groups is not None and not robust:
         _warn_of_groups(by_test=by_test)
     members = tuple(sorted(moves.members))
     return trail.selection(
@@ -146,8 +150,8 @@ def _warn_of_other_family(problem: Problem, family: Family) -> None:
         )
         warn(
             "Least-squares tests",
-            f"the estimator is {own.label}, but the selector judged by least squares. "
-            f"Set {' or '.join(choices)}.",
+            f"the estimator is {own.label}, but the selector judged by least squares",
+            advice=f"Set {' or '.join(choices)}.",
         )
 
 
@@ -200,12 +204,16 @@ def _warn_of_assumptions(
         family.iterative
         and family.has_likelihood
         and rows.weights is not None
+        and not rows.sampling_weights
         and rows.weights.mean() < 0.5
     ):
         warn(
             "Small weights",
-            f"they average {rows.weights.mean():.3g}. As in R, a {family.label} model counts a "
-            "row as its weight, so the selector finds too little. Scale them to average 1.",
+            f"they average {rows.weights.mean():.3g}, and as in R a {family.label} model counts a "
+            "row as its weight",
+            so="the selector finds too little",
+            advice="Scale them to average 1, or set dataset.weights_kind=sampling if they are "
+            "such.",
         )
     if model.met_separation and not rows.target.is_constant:
         alone = (moves.window.positions[at] for at in model.span.members if model.separates(at))
@@ -213,10 +221,12 @@ def _warn_of_assumptions(
     if not model.all_converged:
         warn(
             "Not converged in a test",
-            "some candidate fits did not settle, so their p-values are approximate. Look for "
-            "extreme values or very rare levels.",
+            "some candidate fits did not settle",
+            so="their p-values are approximate",
+            advice="Look for extreme values or very rare levels.",
         )
-    family.warn_of_misfit(model)
+    if not rows.sampling_weights:
+        family.warn_of_misfit(model)
 
 
 def _check_groups(problem: Problem) -> None:
@@ -229,16 +239,18 @@ def _check_groups(problem: Problem) -> None:
     if (n_groups := len(np.unique(groups))) < FEW_GROUPS:
         warn(
             "Few groups",
-            f"cluster-robust tests need about {FEW_GROUPS} groups, and with {n_groups} their "
-            "p-values are too small. Lower selector.alpha, or use selector=sequential.",
+            f"cluster-robust tests need about {FEW_GROUPS} groups, and there are {n_groups}",
+            so="their p-values are too small",
+            advice="Lower selector.alpha, or use selector=sequential.",
         )
 
 
 def _warn_of_groups(*, by_test: bool) -> None:
     warn(
         "Grouped rows",
-        f"the selector's {'tests assume' if by_test else 'criterion assumes'} independent rows, so "
-        f"it may admit too many features. Use {'' if by_test else 'p-values with '}"
+        f"the selector's {'tests assume' if by_test else 'criterion assumes'} independent rows",
+        so="it may admit too many features",
+        advice=f"Use {'' if by_test else 'p-values with '}"
         "selector.test=cluster, or selector=sequential, whose folds keep the groups whole.",
     )
 
@@ -247,20 +259,25 @@ def _warn_of_separation(
     culprits: Sequence[str], family: Family, *, by_test: bool, wald: bool
 ) -> None:
     title, words = family.separation
-    cause = (
-        f"{words} by {listing(culprits)}. That is often a leak of the "
-        "target, or comes of a rare level or an extreme value. Remove a leak with dataset.drop."
-        if culprits
-        else f"{words} by several features together, in a model on the search's "
-        "path. That comes of too few rows for so many features, or of a leak of the target."
-    )
-    if not by_test:
-        effect = "The criterion is only a rough guide there."
-    elif wald:
-        effect = (
-            "Wald tests fail there, so likelihood ratios judged those moves, and their p-values "
-            "are rough."
+    if culprits:
+        finding = f"{words} by {listing(culprits)}"
+        advice = (
+            "That is often a leak of the target, or comes of a rare level or an extreme value. "
+            "Remove a leak with dataset.drop."
         )
     else:
-        effect = "The p-values of those moves are rough."
-    warn(title, f"{cause} {effect}", about=culprits)
+        finding = f"{words} by several features together, in a model on the search's path"
+        advice = "That comes of too few rows for so many features, or of a leak of the target."
+    if cure := family.under_separation:
+        advice += (
+            f" If it is no leak, selector.family={cure} gives finite estimates and sound tests."
+        )
+    if not by_test:
+        effect = "the criterion is only a rough guide there"
+    elif wald:
+        effect = (
+            "Wald tests fail there, and the likelihood ratios that judged those moves are rough"
+        )
+    else:
+        effect = "the p-values of those moves are rough"
+    warn(title, finding, so=effect, advice=advice, about=culprits)

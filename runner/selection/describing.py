@@ -2,27 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from ..core.names import listing
 from ..core.phrases import in_brackets, metric_label
 from ..core.targets import Target
 from ..families.family import Family
 from ..families.table import FAMILIES, find_family
 from ..registry.options import as_plain, options_of
 from .importances import ImportanceKind, importance_kind
-from .options import Scoring
+from .options import FeatureNames, Scoring
 from .problem import Problem
 from .selector import Selector
+
+_MOST_NAMES = 20
 
 
 def declared_family(selector: Selector, target: Target) -> Family | None:
     """What an option called `family` names. A plugin may use that word for something else."""
     name = selector.options.get("family")
-    if name in ("auto", *(each.name for each in FAMILIES.values() if each.suits(target))):
+    inner = [declared_family(each, target) for each in list(selector.inner())[-1:]]
+    known = [
+        each.name for each in FAMILIES.values() if selector.plugin.built_in or each.suits(target)
+    ]
+    if name in known:
         return find_family(name, target)
-    inner = list(selector.inner())
-    return declared_family(inner[-1], target) if inner else None
+    return next(iter(inner), None) or (find_family(name, target) if name == "auto" else None)
 
 
 def describe(selector: Selector, problem: Problem) -> str:
@@ -40,7 +46,16 @@ def describe(selector: Selector, problem: Problem) -> str:
             inner = options[name]
             phrase += f" over {inner if isinstance(inner, str) else ', then '.join(inner)}"
     unread = {name: value for name, value in selector.options.items() if name not in options.read}
-    return str(phrase) + in_brackets(as_plain(unread | {"keep": selector.keep}))
+    forced = (
+        f", with {_in_words(selector.forced(problem.features))} forced in" if selector.keep else ""
+    )
+    return str(phrase) + in_brackets(as_plain(unread)) + forced
+
+
+def _in_words(names: Sequence[str]) -> str:
+    if not 1 < len(names) <= _MOST_NAMES:
+        return listing(names, _MOST_NAMES)
+    return f"{', '.join(names[:-1])} and {names[-1]}"
 
 
 class _Options(Mapping[str, Any]):
@@ -62,6 +77,15 @@ class _Options(Mapping[str, Any]):
             return metric_label(value or problem.context.primary)
         if options_of(selector.plugin.function)[name].annotation == ImportanceKind:
             return importance_kind(problem, value)
+        if (
+            options_of(selector.plugin.function)[name].annotation == FeatureNames
+            and selector.plugin.built_in
+        ):
+            return _in_words(selector.options_for(problem)[name])
+        if name == "test" and value != "cluster" and "family" in selector.options:
+            return (
+                "robust" if problem.sample.sampling_weights and selector.plugin.built_in else value
+            )
         if name == "family":
             return declared_family(selector, problem.sample.target) or value
         return value

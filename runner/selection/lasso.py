@@ -29,9 +29,13 @@ class LassoFit(NamedTuple):
 def lasso_fit(
     problem: Problem, matrix: Floats, splits: list[Split], penalty: float | None = None
 ) -> LassoFit:
-    """`matrix` is the problem's, standardised. `penalty` is C for classes, and Cox's alpha.
+    """Fit a logistic or Cox lasso, and return its `coef_` and `penalty`.
 
-    Without it, `splits` choose it. Their training parts must have every class.
+    Args:
+        problem: The training rows, with classes or times to an event.
+        matrix: The problem's matrix, standardised.
+        splits: Inner folds that choose the penalty. Their training parts must have every class.
+        penalty: C for classes, or Cox's alpha. None lets the folds choose.
     """
     weights = problem.sample.relative_weights
     weights = np.ones(len(matrix)) if weights is None else weights
@@ -39,7 +43,8 @@ def lasso_fit(
     found, converged = fit(problem, matrix, weights, splits, penalty)
     if not converged:
         cure = "Lower selector.params.C" if problem.labels else "Raise selector.params.alpha"
-        warn("Lasso not converged", f"it may keep too many features. {cure}.")
+        finding, so = "the lasso stopped at its iteration limit", "it may keep too many features"
+        warn("Lasso not converged", finding, so=so, advice=f"{cure}.")
     return found
 
 

@@ -10,7 +10,10 @@ def marginal_log_p(problem: Problem) -> Floats:
     """The log p-values of the F test of Pillai's trace, in column order.
 
     For one column that is f_regression's and f_classif's test. Unlike those it takes weights, and
-    tests a factor whole.
+    tests a factor whole. Under sampling weights it is a score test with a sandwich variance.
+
+    Args:
+        problem: Its features are the ones to test.
     """
     from ..engines.tails import log_p_of_f
 
@@ -28,6 +31,10 @@ def marginal_log_p(problem: Problem) -> Floats:
         widths[feature] = max(rank := int((sizes > 1e-7).sum()), 1)
         columns[:, block] = 0
         columns[:, block[:rank]] = directions[:, :rank]
+    if rows.sampling_weights:
+        return np.array(
+            [_robust_log_p(columns[:, blocks.of(at)], outcomes) for at in range(len(blocks))]
+        )
     trace = blocks.total(((outcomes.T @ columns) ** 2).sum(axis=0))
     n_outcomes = outcomes.shape[1]
     most = np.minimum(widths, n_outcomes)
@@ -36,6 +43,16 @@ def marginal_log_p(problem: Problem) -> Floats:
     testable = widths < len(rows) - 1
     statistic = testable * trace / np.maximum(most - trace, 1e-15) * residual_df / df
     return log_p_of_f(np.maximum(statistic, 0), df, np.maximum(residual_df, 1))
+
+
+def _robust_log_p(columns: Floats, outcomes: Floats) -> float:
+    """Both are centred and weighted, so their products are the rows' parts of the score."""
+    from ..engines.tails import log_p_of_chi2
+
+    scores = (columns[:, :, None] * outcomes[:, None, :]).reshape(len(columns), -1)
+    solved, _, rank, _ = np.linalg.lstsq(scores, np.ones(len(scores)))
+    statistic = max(scores.sum(axis=0) @ solved, 0)
+    return float(log_p_of_chi2(np.array([statistic]), np.array([max(rank, 1)]))[0])
 
 
 def _centred(columns: Floats, weights: Floats | None) -> Floats:

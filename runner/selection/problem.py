@@ -18,7 +18,7 @@ from ..core.hierarchy import Hierarchy
 from ..core.metric import Metric
 from ..core.names import count, listing, suggest
 from ..core.notices import warn
-from ..core.targets import Target, Task
+from ..core.targets import Numbers, Target, Task
 from ..design.design import Design
 from ..design.recipe import Recipe
 from ..families.table import RunFamilies
@@ -67,6 +67,8 @@ class Problem:
     identity: str = ""
     # What is left of the candidates, once some have been screened out.
     screened: tuple[str, ...] | None = None
+    # False where a feature has taken the place of the run's target.
+    has_own_target: bool = True
 
     @cached_property
     def X(self) -> pd.DataFrame:
@@ -133,6 +135,11 @@ class Problem:
         """With an exposure, `y` holds rates, and these are multiplied by it."""
         weights = self.design.rows.weights
         return None if weights is None else weights.copy()
+
+    @property
+    def sampling_weights(self) -> bool:
+        """Whether `weights` are inverse chances of being sampled, which call for robust tests."""
+        return self.sample.sampling_weights
 
     @property
     def ordered(self) -> bool:
@@ -234,6 +241,49 @@ class Problem:
         if "design" in self._memo:
             narrow._memo["design"] = self.design.only(positions)
         return narrow
+
+    def with_target(self, name: str) -> Problem:
+        """The problem of predicting one feature from the others, by least squares.
+
+        It has the rows in which that feature is known. A selector that is called on it uses its
+        default family and scoring, since those of the config are meant for the run's own target.
+
+        Args:
+            name: A number, or a category with two levels, that is part of no interaction.
+        """
+        from sklearn.linear_model import LinearRegression
+
+        table, (position,) = self.sample.features, self.positions([name])
+        kind, levels = self.candidates[name].kind, table.levels.get(name, ())
+        if kind not in ("number", "category") or len(levels) > 2:
+            what = f"has {len(levels)} levels" if levels else f"is of the kind {kind}"
+            raise UserError(f"'{name}' {what}, but must be a number or have two levels. Recode it.")
+        if name in {*self.candidates.required(self.features), *self.context.recipe.splines}:
+            raise UserError(
+                f"'{name}' must have one effect, but has a spline or an interaction. Take it out "
+                "of preprocess.splines and preprocess.interactions."
+            )
+        values, others = (
+            table.column(name)[:, 0],
+            replace(self, keep=tuple(each for each in self.keep if each != name)),
+        )
+        narrow = others.with_features(set(self.features) - {name})
+        narrow = narrow.with_rows(np.flatnonzero(~np.isnan(values)))
+        context = replace(
+            self.context,
+            learner=Learner(LinearRegression(), "linear", scale=True),
+            primary="r2",
+            recipe=replace(self.context.recipe, target="none"),
+            families=RunFamilies(),
+            threshold=None,
+        )
+        return replace(
+            narrow,
+            sample=replace(narrow.sample, target=Numbers(values[~np.isnan(values)])),
+            context=context,
+            identity=digest(narrow.identity, "target", position),
+            has_own_target=False,
+        )
 
     # The rest is for the runner, and may change between releases.
 

@@ -17,6 +17,13 @@ def on_subsamples(
     """The answers on random shares of the rows, and if asked on the rows that each leaves.
 
     A subsample keeps groups whole and classes in balance, and has a seed of its own.
+
+    Args:
+        problem: The training rows.
+        base: The selector to repeat.
+        share: The share of the rows in a subsample.
+        repeats: How many subsamples to draw.
+        complements: Whether each is followed by the rows that it leaves.
     """
     foresee_fits(problem, repeats * (1 + complements), "Lower selector.repeats or selector.pairs")
     parts = [np.arange(len(problem.sample))] * repeats

@@ -28,7 +28,7 @@ from ..registry import catalogue
 from ..registry.catalogue import Plugin
 from ..registry.options import Option, as_plain, check_keys, check_values, options_of
 from .answers import checked, leaving_room, with_parts
-from .options import FeatureNames, Scoring
+from .options import FamilyName, FeatureNames, Scoring
 from .problem import Problem, check_scoring, checked_size
 
 KEEP = Option(Names, [])
@@ -168,6 +168,8 @@ class Selector:
         for name, option in options_of(self.plugin.function).items():
             if option.annotation == FeatureNames:
                 options[name] = _present(problem, as_list(options[name]), f"selector.{name}")
+            elif not problem.has_own_target and option.annotation in (Scoring, FamilyName):
+                options[name] = None if option.annotation == Scoring else "auto"
         return options
 
     def _select(self, problem: Problem) -> Selection:

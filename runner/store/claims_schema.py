@@ -2,12 +2,50 @@
 
 from .records import Record
 
+# What each kind of claim rests on. Whatever shows the claim shows this too.
+SPLIT_CONDITION = (
+    "They hold only if each half's selection keeps every feature that matters: where one is "
+    "missed, a feature that goes with it can be significant in its place."
+)
+EFFECT_CONDITION = (
+    "This assumes that every confounder is among the candidates, and that none of the candidates "
+    "is itself affected by the treatment."
+)
+
 
 class SplitPValues(Record):
-    """P-values from repeated sample splitting: valid after selection, adjusted for multiplicity."""
+    """P-values from repeated sample splitting: they allow for selection and multiplicity."""
 
     splits: int
     # How the second halves were tested, in words.
     tests: str | None = None
     # Features that no split chose have p = 1 and are left out, unless they were selected.
     p_values: dict[str, float]
+    # Forced features, which get none: a search may drop their confounders.
+    withheld: list[str] = []
+
+
+class TreatmentEffect(Record):
+    """The effect of one feature after double selection, on the scale of the coefficient table."""
+
+    treatment: str
+    # Its row in the coefficient table, such as "arm[drug]".
+    term: str
+    # For a category, its level and the one that it is set against. For a number, both are null,
+    # and the effect is that of one unit of `term`.
+    level: str | None = None
+    baseline: str | None = None
+    # All are null where no sound estimate can be given, and `reason` then says why.
+    estimate: float | None = None
+    low: float | None = None
+    high: float | None = None
+    p_value: float | None = None
+    reason: str | None = None
+    # If it is above 1, how much wider than the table's the interval is, for unequal variances.
+    widened: float = 1.0
+    # Such as "odds ratio", with the exponentials of the three figures.
+    ratio_name: str | None = None
+    ratio: float | None = None
+    ratio_low: float | None = None
+    ratio_high: float | None = None
+    adjusted_for: list[str] = []

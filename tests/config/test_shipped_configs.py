@@ -21,7 +21,8 @@ OPTIONS = [
 @pytest.mark.parametrize("option", OPTIONS)
 def test_every_option_composes_and_passes_the_checks(option):
     discover()
-    config = compose([option, *["selector.features=[bmi]"] * (option == "selector=fixed")])
+    required = {"selector=fixed": "features=[bmi]", "selector=double": "treatment=sex"}.get(option)
+    config = compose([option, *[f"selector.{required}"] * bool(required)])
     blueprint = check_config(plain_config(config, config.hydra))
     assert check_config(blueprint.config).config == blueprint.config
     assert build_learner(blueprint.estimator, "regression", 0).name == config.estimator.name

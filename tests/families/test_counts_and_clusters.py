@@ -213,7 +213,7 @@ def test_noise_that_goes_with_the_groups_keeps_alpha_only_under_cluster_tests():
 
 
 def test_cluster_tests_need_enough_groups():
-    with pytest.warns(FeatsweepWarning, match="Few groups: .* with 8"):
+    with pytest.warns(FeatsweepWarning, match="Few groups: .* there are 8"):
         select(clustered(0, 8), "forward", test="cluster")
     with pytest.raises(UserError, match=r"dataset\.groups"):
         select(problem(*claims()), "forward", test="cluster")

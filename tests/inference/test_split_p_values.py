@@ -163,7 +163,7 @@ def grouped_error_rate(n_groups, kind, data_sets, splits):
         y = {"numbers": y, "classes": y > 0, "counts": random.poisson(np.exp(y))}[kind]
         case = problem(X, y, groups=groups, classes=kind == "classes", seed=seed)
         family = "poisson" if kind == "counts" else "auto"
-        selector = build_selector({"name": "forward", "keep": ["treated"], "family": family})
+        selector = build_selector({"name": "none", "family": family})
         with notices.collect():
             errors += split_p_values(case, selector, [], splits).p_values["treated"] <= 0.05
     return errors / data_sets
@@ -185,8 +185,23 @@ def test_grouped_rows_keep_the_error_rate(n_groups, kind):
 def test_epilepsys_null_treatment_is_not_significant(shared):
     visits = pd.read_csv(shared / "data" / "epil.csv")
     case = problem(visits.drop(columns=["y", "subject"]), visits["y"], groups=visits["subject"])
-    selector = build_selector({"name": "stepwise", "keep": ["trt"]})
+    selector = build_selector("none")
     assert split_p_values(case, selector, ["trt"], 50).p_values["trt"] > 0.5
+
+
+def test_a_forced_feature_gets_none_unless_nothing_was_searched():
+    X, random = noise(60, 4)
+    case = problem(X, X["x0"] + X["x1"] + random.normal(size=60) / 4)
+    searched, given = (
+        split_p_values(case, build_selector({"name": name, "keep": ["x0"]}), ["x0", "x1"], 3)
+        for name in ("forward", "none")
+    )
+    assert (searched.withheld, "x0" in searched.p_values, "x1" in searched.p_values) == (
+        ["x0"],
+        False,
+        True,
+    )
+    assert given.p_values["x0"] < 0.05
 
 
 def test_a_selection_too_large_to_test_gives_p_of_one_and_one_warning():

@@ -30,8 +30,10 @@ def suits(learner: Learner) -> bool:
     if not (learner.is_a("sklearn", "LogisticRegression") and learner.scale):
         return False
     model = learner.estimator
+    # A family with a penalty of its own only borrows this estimator to carry its estimates.
     return bool(
-        set(model.get_params()) <= {*_KNOWN_PARAMETERS.split()}
+        not getattr(getattr(learner, "family", None), "penalty", None)
+        and set(model.get_params()) <= {*_KNOWN_PARAMETERS.split()}
         and getattr(model, "multi_class", "auto") in ("auto", "deprecated")
         and getattr(model, "penalty", "l2") in ("l2", "deprecated")
         and not model.l1_ratio

@@ -1,0 +1,52 @@
+from collections.abc import Mapping
+from typing import Any
+
+from featsweep import Problem, Selection, Selector, UserError, selector
+from featsweep.toolkit import ALL_TASKS, FamilyName, FeatureNames
+
+from ._shared import in_column_order
+
+
+def _check(problem: Problem, options: Mapping[str, Any]) -> None:
+    if len(options["treatment"]) != 1:
+        raise UserError("selector.treatment must name one feature, as in selector.treatment=arm.")
+    if len(problem.labels) > 2:
+        raise UserError(
+            "selector=double estimates one effect, and more than two classes have several. "
+            "Make the target two classes."
+        )
+    if problem.ordered:
+        raise UserError(
+            "selector=double needs independent rows or groups, and rows in time order are neither. "
+            "Use evaluation=kfold if they are independent after all."
+        )
+    problem.with_target(options["treatment"][0])
+
+
+@selector(
+    "double",
+    task=ALL_TASKS,
+    describe="double selection for the effect of {treatment} in a {family.label} model (Belloni, "
+    "Chernozhukov and Hansen, 2014), which kept what was chosen for the outcome by {base}, and "
+    "what the same method chose for {treatment} by least squares",
+    check=_check,
+)
+def double(
+    problem: Problem, *, treatment: FeatureNames, base: Selector, family: FamilyName = "auto"
+) -> Selection:
+    """Keep a treatment, and whatever predicts either it or the target, to estimate its effect."""
+    (name,) = treatment
+    for_target = base(problem.with_features(set(problem.features) - {name}))
+    for_treatment = base(problem.with_target(name))
+    first, second = (set(each.features) - {name} for each in (for_target, for_treatment))
+    return Selection(
+        in_column_order(problem, {name, *first, *second}),
+        stop_reason=f"Beside {name}, {len(first - second)} were chosen for the target alone, "
+        f"{len(second - first)} for {name} alone, and {len(first & second)} for both.",
+        engine=for_target.engine,
+        treatment=name,
+        reasons={name: "the treatment"}
+        | dict.fromkeys(first, "predicts the target")
+        | dict.fromkeys(second, f"predicts {name}")
+        | dict.fromkeys(first & second, f"predicts the target and {name}"),
+    )

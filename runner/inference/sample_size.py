@@ -1,0 +1,101 @@
+"""Whether there are enough events for so many candidates (Riley and others, 2019).
+
+"Minimum sample size for developing a multivariable prediction model: Part II - binary and
+time-to-event outcomes", Statistics in Medicine 38, 1276-1296. The formulas are R's pmsampsize's.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from ..core.names import count
+from ..core.notices import warn
+from ..design.design import Design
+from ..families.table import find_family
+from ..selection.problem import Problem
+
+# The slopes may need shrinking by a tenth, and Nagelkerke's R² may be flattered by this much.
+_SHRINKAGE, _OPTIMISM = 0.9, 0.05
+# Nagelkerke's R² to assume where nothing better is known, as Riley and others advise.
+_LEAST_STRENGTH = 0.15
+# The margin of error of the overall risk.
+_RISK_MARGIN = 0.05
+# Rows times parameters squared, past which the model of all candidates is not fitted.
+_MOST_WORK = 1e8
+
+
+def warn_of_small_sample(problem: Problem, candidates: Sequence[str]) -> None:
+    """Warn if a model of two classes or of survival would overfit with these candidates.
+
+    The criterion needs the model's expected R². It is taken from these rows, shrunk for its
+    optimism, but never below Riley's default. Strong effects thus excuse a small table.
+    """
+    target, n_rows = problem.sample.target, len(problem.sample)
+    is_binary = len(target.labels) == 2
+    if target.is_constant or not (is_binary or problem.task == "survival"):
+        return
+    design = problem.design.only(problem.positions(candidates))
+    parameters, classes = int(design.blocks.starts[-1]), target.split_classes
+    assert classes is not None
+    events = int((classes == 1).sum())
+    rate, strength = events / n_rows, _LEAST_STRENGTH
+    if not events or n_rows >= rows_needed(parameters, rate, strength, binary=is_binary):
+        return
+    if parameters < n_rows / 2 and n_rows * parameters**2 <= _MOST_WORK:
+        strength = max(strength, min(_shrunk_r2(design) / _highest_r2(rate, is_binary), 0.95))
+    if n_rows >= (needed := rows_needed(parameters, rate, strength, binary=is_binary)):
+        return
+    bearable = parameters * n_rows // needed
+    if is_binary:
+        needed = max(needed, math.ceil((1.96 / _RISK_MARGIN) ** 2 * rate * (1 - rate)))
+    have = count(events, "event")
+    if is_binary and 2 * events > n_rows:
+        have = f"{n_rows - events:,} of the rarer class"
+    warn(
+        "Small sample",
+        f"there are {count(n_rows, 'row')} with {have} for "
+        f"{count(parameters, 'candidate parameter')}, where Riley's criterion asks for {needed:,} "
+        f"rows (at a Nagelkerke R² of {strength:.2f})",
+        so="the model is likely to overfit, and the selection to be unstable",
+        advice="Collect more rows"
+        + f", or narrow the candidates to {count(bearable, 'parameter')} with dataset.drop, by "
+        "what was known before seeing the target"
+        * bool(bearable)
+        + ". Selecting does not lower the count.",
+    )
+
+
+def rows_needed(parameters: int, rate: float, strength: float, *, binary: bool) -> int:
+    """The rows that meet both criteria against overfitting.
+
+    Args:
+        parameters: The candidates' coefficients, without an intercept.
+        rate: The share of rows that have the event.
+        strength: The model's expected Nagelkerke R².
+        binary: False for times to an event.
+    """
+    highest = _highest_r2(rate, binary)
+    r2 = strength * highest
+    shrinkage = max(_SHRINKAGE, r2 / (r2 + _OPTIMISM * highest))
+    return math.ceil(parameters / ((shrinkage - 1) * math.log1p(-r2 / shrinkage)))
+
+
+def _highest_r2(rate: float, binary: bool) -> float:
+    """The Cox-Snell R² of a perfect model."""
+    null = rate * math.log(rate) + ((1 - rate) * math.log1p(-rate) if binary else -rate)
+    return -math.expm1(2 * null)
+
+
+def _shrunk_r2(design: Design) -> float:
+    """The Cox-Snell R² of all the columns, times van Houwelingen's shrinkage factor."""
+    family, rows = find_family("auto", design.rows.target), design.rows
+    null, full = family.fit(design.only([])), family.fit(design)
+    if not (null and full):
+        return 0.0
+    ratio = (null.lack_of_fit - full.lack_of_fit) / (
+        1 if rows.weights is None else rows.weights.mean()
+    )
+    if not ratio > len(full.kept):
+        return 0.0
+    return float((1 - len(full.kept) / ratio) * -math.expm1(-ratio / len(rows)))

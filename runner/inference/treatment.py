@@ -1,0 +1,146 @@
+"""The effect of one feature after double selection (Belloni, Chernozhukov and Hansen, 2014).
+
+Their theory is for least squares with robust errors. The limits for other models are ours, from
+the simulations of benchmarks/claims.py.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..core.names import count, listing
+from ..core.notices import warn
+from ..core.selection import Selection
+from ..design.design import Design
+from ..families.family import Family
+from ..selection.problem import Problem
+from ..selection.selector import Selector
+from ..store.claims_schema import TreatmentEffect
+from ..store.coefficient_schema import Coefficient, CoefficientTable
+
+# For each coefficient of the final model: rows, and events or rows of the rarer class.
+_FEWEST_ROWS, _FEWEST_EVENTS = 2, 5
+
+
+def treatment_effect(
+    problem: Problem, selector: Selector, selection: Selection, table: CoefficientTable | None
+) -> TreatmentEffect | None:
+    """The effect that the selection was made for, if any. Else a forced feature gets a warning."""
+    name, family = selection.treatment, problem.context.families.of_table
+    if not (name and table and family):
+        if table and selector.plugin.traits["searches"]:
+            _warn_of_forced(problem, selector)
+        return None
+    design = problem.design.only(problem.positions(selection.features)).readable()
+    terms, levels = design.terms(name), design.sample.features.levels.get(name, ())
+    own = [each for each in levels if terms and terms[0] == f"{name}[{each}]"]
+    effect = TreatmentEffect(
+        treatment=name,
+        term=terms[0] if terms else name,
+        level=own[0] if own else None,
+        baseline=next(each for each in levels if each != own[0]) if own else None,
+        ratio_name=family.ratio,
+        adjusted_for=[each for each in selection.features if each != name],
+    )
+    row = next((each for each in table.rows if each.term == effect.term), None)
+    if refusal := _refusal(selection, design, family):
+        effect.reason, advice = refusal
+    elif row is None or row.low is None or row.high is None or (levels and not own):
+        effect.reason = f"the model has no finite estimate for {name}"
+        cure = family.under_separation
+        advice = f"Under separation, use selector.family={cure}." if cure else ""
+    else:
+        _fill(effect, row, _widening(design, family, name))
+        _warn_of_gaps(design, name, table)
+        return effect
+    warn("No treatment effect", effect.reason, so="no effect is claimed", advice=advice)
+    return effect
+
+
+def _refusal(selection: Selection, design: Design, family: Family) -> tuple[str, str] | None:
+    """Why the interval would not hold, and the cure."""
+    if len(selection.stages) > 1:
+        reason = "an earlier step screened the candidates, and may have dropped a confounder"
+        return reason, "Put the chain in selector.base instead, so that it screens for both."
+    width, target = int(design.blocks.starts[-1]), design.rows.target
+    fewer = "Lower selector.base.alpha, or narrow the candidates by what was known beforehand."
+    if len(design.rows) < _FEWEST_ROWS * width:
+        return f"{count(width, 'coefficient')} are too many for {len(design.rows):,} rows", fewer
+    if target.split_classes is None or not family.iterative or family.penalty:
+        return None
+    events = int((target.split_classes == 1).sum())
+    events = min(events, len(target) - events) if target.labels else events
+    if events >= _FEWEST_EVENTS * width:
+        return None
+    firth = f" Or use selector.family={family.under_separation}." * bool(family.under_separation)
+    return f"{count(width, 'coefficient')} are too many for {count(events, 'event')}", fewer + firth
+
+
+def _widening(design: Design, family: Family, name: str) -> float:
+    """By how much the table's standard error understates one that allows for unequal variances."""
+    rows, column = design.rows, design.blocks.of(design.names.index(name))[0]
+    if rows.groups is not None or (family.iterative and family.for_split_tests() is family):
+        return 1.0
+    fit, lenient = family.fit(design), family.for_split_tests().fit(design)
+    if not (fit and lenient and len(places := fit.places([column]))):
+        return 1.0
+    at = int(places[0])
+    variance = lenient.covariance[at, at]
+    if not family.iterative:
+        # HC3 of MacKinnon and White (1985).
+        root = np.ones(len(rows)) if rows.weights is None else np.sqrt(rows.weights)
+        others = np.c_[np.ones(len(rows)), design.matrix[:, [c for c in fit.kept if c != column]]]
+        others[:, 1:] -= others[:, 1:].mean(axis=0)
+        basis, triangle = np.linalg.qr(np.c_[others, design.matrix[:, column]] * root[:, None])
+        y = rows.target.values * root
+        left_out = (y - basis @ (basis.T @ y)) / np.maximum(1 - (basis**2).sum(axis=1), 1e-8)
+        variance = np.sum((basis[:, -1] * left_out / triangle[-1, -1]) ** 2)
+    return max(float(np.sqrt(variance / fit.covariance[at, at])), 1.0)
+
+
+def _fill(effect: TreatmentEffect, row: Coefficient, widening: float) -> None:
+    from scipy import special
+
+    estimate, low, high = (float(each or 0) for each in (row.estimate, row.low, row.high))
+    error, p_value = row.standard_error, row.p_value
+    if widening > 1 and error:
+        # The table's own reach tells its degrees of freedom, also after imputation.
+        reach = (high - estimate) / error
+        degrees = special.stdtridf(0.975, reach) if reach > special.stdtrit(1e6, 0.975) else 1e9
+        p_value = float(2 * special.stdtr(degrees, -abs(estimate) / error / widening))
+        low, high = (estimate + side * reach * error * widening for side in (-1, 1))
+        effect.widened = widening
+    effect.estimate, effect.low, effect.high, effect.p_value = estimate, low, high, p_value
+    if effect.ratio_name:
+        ratios = np.exp(np.minimum([estimate, low, high], 700)).tolist()
+        effect.ratio, effect.ratio_low, effect.ratio_high = ratios
+
+
+def _warn_of_gaps(design: Design, name: str, table: CoefficientTable) -> None:
+    features = design.sample.features
+    gaps = int(np.isnan(features.column(name)).sum())
+    if gaps and name not in features.levels and not getattr(table, "imputations", 0):
+        warn(
+            "Gaps in the treatment",
+            f"{name} is unknown in {count(gaps, 'row')}, and a single value was filled in for each",
+            so="its effect may be biased",
+            advice="Remove those rows from the table, or set evaluation.imputations=20.",
+            about=[name],
+        )
+
+
+def _warn_of_forced(problem: Problem, selector: Selector) -> None:
+    forced = problem.named(problem.positions(selector.forced_anywhere(problem.features)))
+    if (
+        forced
+        and len(forced) < len(problem.features)
+        and len(problem.labels) <= 2
+        and not problem.ordered
+    ):
+        warn(
+            "Forced features",
+            f"the features beside {listing(forced)} were chosen for the target alone",
+            so="a confounder may be missing, and the estimate of a forced feature biased",
+            advice="If one is a treatment whose effect you want, use selector=double "
+            "selector.treatment=NAME.",
+        )

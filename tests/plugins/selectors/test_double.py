@@ -1,0 +1,130 @@
+"""Double selection, and the effect that a run reports after it."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from building import experiment, problem, select
+
+from featsweep import FeatsweepWarning, UserError
+from featsweep.inference.coefficients import coefficient_table
+from featsweep.inference.treatment import treatment_effect
+from featsweep.selection.selector import build_selector
+
+STRICT = {"name": "forward", "alpha": 0.001}
+DOUBLE = {"name": "double", "treatment": "arm", "base": {"name": "forward", "alpha": 0.1}}
+
+
+def study(n=400, seed=0):
+    """`cause` drives the treatment and barely the target, and `risk` only the target."""
+    random = np.random.default_rng(seed)
+    X = pd.DataFrame(random.normal(size=(n, 4)), columns=["cause", "risk", "a", "b"])
+    X["arm"] = np.where(2 * X.cause + random.logistic(size=n) > 1, "drug", "control")
+    treated = X.arm == "drug"
+    return X, X.risk + 0.05 * X.cause + random.normal(size=n) * (1 + treated)
+
+
+def effect_of(case, node):
+    chooser = build_selector(node)
+    selection = chooser(case)
+    table = coefficient_table(case, selection.features, chooser)
+    return treatment_effect(case, chooser, selection, table)
+
+
+def claimed(X, y, *, classes=False, **options):
+    node = {"name": "double", "treatment": "arm", "base": STRICT, **options}
+    return effect_of(problem(X, y, classes=classes, selector=node), node)
+
+
+@pytest.mark.parametrize(
+    "base",
+    [
+        STRICT,
+        STRICT | {"family": "firth"},
+        {"name": "sequential", "k_features": 1, "scoring": "roc_auc", "cv": 2},
+        {"name": "chain", "steps": [{"name": "univariate", "k_features": 2}, STRICT]},
+    ],
+)
+def test_it_keeps_what_predicts_the_target_or_the_treatment(base):
+    X, y = study()
+    found = select(problem(X, y > 0, classes=True), "double", treatment="arm", base=base)
+    assert found.features == ("cause", "risk", "arm")
+    assert (found.reasons["cause"], found.reasons["risk"]) == (
+        "predicts arm",
+        "predicts the target",
+    )
+
+
+def test_the_effect_is_least_squares_with_robust_errors_where_those_are_larger():
+    X, y = study()
+    matrix = sm.add_constant(X[["cause", "risk"]].assign(arm=(X.arm == "drug") * 1.0))
+    theirs, ours = sm.OLS(y, matrix).fit(cov_type="HC3", use_t=True), claimed(X, y)
+    assert (ours.level, ours.baseline, ours.adjusted_for) == ("drug", "control", ["cause", "risk"])
+    assert [ours.estimate, ours.low, ours.high, ours.p_value] == pytest.approx(
+        [theirs.params["arm"], *theirs.conf_int().loc["arm"], theirs.pvalues["arm"]], rel=1e-5
+    )
+
+
+def test_an_odds_ratio_is_the_tables():
+    X, y = study()
+    matrix = sm.add_constant(X[["cause", "risk"]].assign(arm=(X.arm == "drug") * 1.0))
+    theirs, ours = sm.Logit(y > 0, matrix).fit(disp=0), claimed(X, y > 0, classes=True)
+    assert [ours.ratio_low, ours.ratio_high] == pytest.approx(
+        np.exp(theirs.conf_int().loc["arm"]).tolist()
+    )
+
+
+def test_too_few_events_get_no_effect_and_the_cure_works():
+    X, y = study(60)
+    options = {"classes": True, "keep": ["a", "b", "risk"]}
+    with pytest.warns(FeatsweepWarning, match=r"too many for .* events.*selector\.family=firth"):
+        assert claimed(X, y > 1.2, **options).estimate is None
+    assert claimed(X, y > 1.2, family="firth", **options).estimate is not None
+
+
+def test_a_screen_before_it_voids_the_effect():
+    double = DOUBLE
+    node = {"name": "chain", "steps": [{"name": "univariate", "keep": ["arm"]}, double]}
+    with pytest.warns(FeatsweepWarning, match="earlier step screened"):
+        assert effect_of(problem(*study(), selector=node), node).estimate is None
+
+
+def test_rows_without_the_treatment_do_not_select_for_it():
+    X, y = study()
+    X["arm"] = (X.arm == "drug").where(X.a < 0.5).astype(float)
+    with pytest.warns(FeatsweepWarning, match="Gaps in the treatment"):
+        assert claimed(X, y).adjusted_for == ["cause", "risk"]
+
+
+@pytest.mark.parametrize(
+    ("change", "settings", "cause"),
+    [
+        ({"arm": list("wxyz") * 100}, {}, "4 levels"),
+        ({}, {"preprocess": {"interactions": ["arm:a"]}}, "must have one effect"),
+        ({}, {"scheme": {"name": "time_series"}}, "independent rows"),
+    ],
+)
+def test_what_does_not_hold_is_refused_before_any_fit(change, settings, cause):
+    X, y = study()
+    with pytest.raises(UserError, match=cause):
+        experiment(X.assign(**change), y, DOUBLE, **settings)
+
+
+def test_a_run_with_a_forced_feature_is_pointed_to_it():
+    with pytest.warns(FeatsweepWarning, match="selector=double"):
+        assert effect_of(problem(*study()), {"name": "backward", "keep": ["arm"]}) is None
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::featsweep.FeatsweepWarning")
+def test_a_null_treatment_keeps_its_level_where_keep_does_not():
+    doubled, kept = [], []
+    for seed in range(150):
+        random = np.random.default_rng(seed)
+        X = pd.DataFrame(random.normal(size=(400, 30))).add_prefix("x")
+        cause = X.iloc[:, :10].sum(axis=1)
+        X["arm"], y = cause / 2 + random.normal(size=400), 0.08 * cause + random.normal(size=400)
+        case, chooser = problem(X, y), build_selector({"name": "backward", "keep": ["arm"]})
+        doubled.append(effect_of(case, DOUBLE).p_value)
+        kept.append(coefficient_table(case, chooser(case).features, chooser).rows[-1].p_value)
+    assert np.mean(np.less(doubled, 0.05)) <= 0.07 < 0.5 < np.mean(np.less(kept, 0.05))
