@@ -207,3 +207,8 @@ def _load_plugins() -> None:
     discover()
     offer_plugins()
     replay(catalogue.problems())
+
+
+def _load_pyfunc(folder: str) -> Run | Sweep:
+    """MLflow calls this, by its module and name, to load a model that `featsweep export` logged."""
+    return load(folder)

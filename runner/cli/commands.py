@@ -1,4 +1,4 @@
-"""The commands that run no experiment: init, list, runs, compare, report, predict and score."""
+"""The commands that run no experiment, such as runs, compare and predict."""
 
 import argparse
 import sys
@@ -23,7 +23,7 @@ class _Parser(argparse.ArgumentParser):
 
 def run_command(arguments: Sequence[str]) -> int:
     name, *rest = arguments
-    commands = _init, _list, _runs, _compare, _report, _predict, _score
+    commands = _init, _list, _runs, _compare, _report, _predict, _score, _export
     act = {command.__name__.lstrip("_"): command for command in commands}
     parser = _Parser(f"featsweep {name}", description=act[name].__doc__, allow_abbrev=False)
     with terminal.showing_warnings():
@@ -168,6 +168,19 @@ def _score(parser: _Parser, arguments: Sequence[str]) -> None:
     tell_run(result)
     terminal.tell_files(folder)
     terminal.tell_moved(moved)
+
+
+def _export(parser: _Parser, arguments: Sequence[str]) -> None:
+    """Log stored runs and sweeps to MLflow. It loads their models, which are code: trust them."""
+    add = parser.add_argument
+    add("folders", nargs="+", type=_path, metavar="FOLDER", help="a run, or a sweep with its jobs")
+    add("--mlflow", required=True, metavar="URI", help="the tracking server's address")
+    add("--experiment", metavar="NAME", help="in MLflow; by default the run's own, else featsweep")
+    given = parser.parse_intermixed_args(arguments)
+    from ..history.export import export
+
+    for folder, run_id, is_new in export(given.folders, given.mlflow, given.experiment):
+        terminal.say_path("Exported: " if is_new else "Already there: ", f"{folder}  run {run_id}")
 
 
 def _as_flags(overrides: Sequence[str], flags: dict[str, Any]) -> list[str]:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from ..core.errors import UserError
 from ..core.names import suggest
 
-COMMANDS = ("init", "list", "runs", "compare", "report", "predict", "score")
+COMMANDS = ("init", "list", "runs", "compare", "report", "predict", "score", "export")
 _MISTAKE, _INTERRUPTED = 2, 130
 
 HELP = """\
@@ -20,7 +20,7 @@ Run an experiment
   featsweep experiment=boston_forward
 
 Sweep (running the same command again continues where it stopped)
-  featsweep -m selector=forward,backward,stepwise selector.alpha=0.01,0.05,0.1
+  featsweep -m selector=forward,lasso selector.alpha=0.01,0.05 selector.k_features=3,6
   featsweep -m selector=sequential 'selector.k_features=range(1,11)' hydra/launcher=joblib
 
 Choose with GROUP=NAME, and set GROUP.KEY=VALUE or one of seed, n_jobs, cache and limits
@@ -34,6 +34,7 @@ Commands (each has its own --help)
   featsweep report DIR             rebuild the report of a run or a sweep
   featsweep predict RUN_DIR FILE   apply a run's final model to new rows
   featsweep score FILE             metrics and plots for given predictions
+  featsweep export DIR...          log runs and sweeps to MLflow
 
 Flags: --cfg job (show the config), --version, --hydra-help (tab completion and more)
 Results land under outputs/. Exit status: 0 done, 1 a job failed, 2 a mistake in config or data.

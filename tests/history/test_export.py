@@ -1,0 +1,130 @@
+"""Exports to a real MLflow server on loopback, which the test starts."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import pandas as pd
+import pytest
+from commands import featsweep
+from studies import wait_until
+
+import featsweep as api
+
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not find_spec("mlflow"), reason="needs the mlflow extra"),
+]
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _without_telemetry():
+    with mock.patch.dict(os.environ, MLFLOW_DISABLE_TELEMETRY="true", NO_PROXY="127.0.0.1"):
+        yield
+
+
+def address_of(listener):
+    listener.bind(("127.0.0.1", 0))
+    return listener.getsockname()
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("mlflow")
+    with socket.socket() as free:
+        host, port = address_of(free)
+
+    def listens():
+        with socket.socket() as probe:
+            return probe.connect_ex((host, port)) == 0
+
+    command = [sys.executable, "-m", "mlflow", "server", f"--host={host}", f"--port={port}"]
+    command += ["--workers=1", f"--backend-store-uri=sqlite:///{folder}/runs.db"]
+    environment = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    with subprocess.Popen(command, cwd=folder, env=environment, process_group=0) as process:
+        try:
+            wait_until(listens, process)
+            yield f"http://{host}:{port}"
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+@pytest.fixture
+def churn():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {"fee": random.normal(size=120), "plan (€)": random.choice(["a", "b"], 120)}
+    )
+    return table.assign(left=np.where(table.fee + random.normal(size=120) > 0, "gone", "stayed"))
+
+
+def logged(server, experiment):
+    import mlflow
+
+    client = mlflow.MlflowClient(server)
+    return client, client.search_runs([client.get_experiment_by_name(experiment).experiment_id])
+
+
+def test_a_run_is_logged_once_and_its_model_loads_back(server, churn):
+    import mlflow
+
+    run = api.run("selector=none", "seed=1", X=churn, y="left", output="run")
+    assert "Exported" in featsweep("export", "run", "--mlflow", server).out
+    Path("run").rename("moved")
+    assert "Already there" in featsweep("export", "moved", "--mlflow", server).out
+    client, (found,) = logged(server, "featsweep")
+    assert (found.data.params["selector"], found.data.params["seed"]) == ("none", "1")
+    figures = [found.data.metrics[f"roc_auc{end}"] for end in ("", "_low", "_high")]
+    assert figures == pytest.approx(run.metrics.loc["roc_auc", ["value", "low", "high"]].tolist())
+    assert json.loads(found.data.tags["featsweep.selected"]) == ["fee", "plan (€)"]
+    files = {each.path for each in client.list_artifacts(found.info.run_id)}
+    assert {"report.html", "model"} <= files and "predictions.csv" not in files
+    address = f"runs:/{found.info.run_id}/model"
+    pd.testing.assert_frame_equal(
+        mlflow.pyfunc.load_model(address).predict(churn), run.predict(churn)
+    )
+    chances = mlflow.sklearn.load_model(address).predict_proba(churn)
+    assert chances == pytest.approx(run.model.predict_proba(churn))
+
+
+def test_a_sweep_is_the_parent_of_its_jobs_even_after_a_broken_export(server, churn):
+    sizes = "selector=univariate", "selector.k_features=1,2,3"
+    with pytest.warns(api.FeatsweepWarning, match="Job 2 failed"):
+        sweep = api.sweep(*sizes, X=churn, y="left", output="sweep")
+    target = "--mlflow", server, "--experiment", "sizes"
+    assert featsweep("export", "sweep/1", *target).status == 0
+    with mock.patch("mlflow.MlflowClient.log_artifacts", side_effect=ConnectionError("Reset")):
+        assert featsweep("export", "sweep", *target).status == 2
+    for _ in range(2):
+        assert featsweep("export", "sweep", *target).status == 0
+    parent, *jobs = sorted(
+        logged(server, "sizes")[1], key=lambda it: it.info.run_name, reverse=True
+    )
+    assert [job.data.tags["mlflow.parentRunId"] for job in jobs] == [parent.info.run_id] * 3
+    assert [job.info.status for job in jobs] == ["FAILED", "FINISHED", "FINISHED"]
+    assert parent.data.params["selector.k_features"] == "1,2,3"
+    quoted = sweep.to_dict()["datasets"][0]["recommended"]
+    assert parent.data.metrics["roc_auc"] == pytest.approx(quoted["score"])
+    assert "recommended" in jobs[2 - quoted["job"]].data.tags["featsweep.pick"]
+
+
+def test_a_server_that_is_down_gives_a_short_error_and_loses_nothing(churn):
+    api.run("evaluation=none", X=churn, y="left", output="run")
+    before = {path: path.read_bytes() for path in Path().rglob("*.*")}
+    # A port that this test holds, and does not listen on.
+    with socket.socket() as closed:
+        done = featsweep(
+            "export", "run", "--mlflow", "http://me:secret@{}:{}".format(*address_of(closed))
+        )
+    assert (done.status, len(done.err.splitlines())) == (2, 1)
+    assert "does not answer" in done.err and "secret" not in done.err
+    assert {path: path.read_bytes() for path in Path().rglob("*.*")} == before
