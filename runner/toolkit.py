@@ -11,6 +11,7 @@ from .core.table import Table
 from .core.targets import ALL_TASKS
 from .data.read.settings import Reading
 from .data.roles import Roles
+from .engines.cox.slope import cox_slopes
 from .models.class_paths import import_named, instantiate
 from .selection.answers import leaving_room
 from .selection.best_subset import best_subset_search
@@ -66,6 +67,7 @@ __all__ = [
     "calibration_line",
     "checked_params",
     "computed_once",
+    "cox_slopes",
     "how_many",
     "import_named",
     "importance_kind",

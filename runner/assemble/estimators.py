@@ -32,13 +32,13 @@ def build_learner(settings: EstimatorSettings, task: Task, seed: int, own: Any =
         settings.early_stopping,
         settings.is_from_family,
     )
-    is_cox = learner.is_a("featsweep", "CoxRegression") or (
+    is_cox = learner.is_a("featsweep", "CoxRegression", "CoxRidge") or (
         learner.is_a("xgboost", "XGBRegressor") and estimator.objective == "survival:cox"
     )
     if task == "survival" and not is_cox:
         raise UserError(
             f"{key}: {path}, with these parameters, is no Cox model. For survival, "
-            "use estimator=linear or estimator=xgboost."
+            "use estimator=linear, ridge or xgboost."
         )
     return learner
 

@@ -33,14 +33,12 @@ def warn_of_small_sample(problem: Problem, candidates: Sequence[str]) -> None:
     """
     target, n_rows = problem.sample.target, len(problem.sample)
     is_binary = len(target.labels) == 2
-    if target.is_constant or not (is_binary or problem.task == "survival"):
+    if target.is_constant or not (events := target.n_events):
         return
     design = problem.design.only(problem.positions(candidates))
-    parameters, classes = int(design.blocks.starts[-1]), target.split_classes
-    assert classes is not None
-    events = int((classes == 1).sum())
+    parameters = int(design.blocks.starts[-1])
     rate, strength = events / n_rows, _LEAST_STRENGTH
-    if not events or n_rows >= rows_needed(parameters, rate, strength, binary=is_binary):
+    if n_rows >= rows_needed(parameters, rate, strength, binary=is_binary):
         return
     if parameters < n_rows / 2 and n_rows * parameters**2 <= _MOST_WORK:
         strength = max(strength, min(_shrunk_r2(design) / _highest_r2(rate, is_binary), 0.95))

@@ -66,9 +66,8 @@ def _refusal(selection: Selection, design: Design, family: Family) -> tuple[str,
     fewer = "Lower selector.base.alpha, or narrow the candidates by what was known beforehand."
     if len(design.rows) < _FEWEST_ROWS * width:
         return f"{count(width, 'coefficient')} are too many for {len(design.rows):,} rows", fewer
-    if target.split_classes is None or not family.iterative or family.penalty:
+    if (events := target.n_events) is None or not family.iterative or family.penalty:
         return None
-    events = int((target.split_classes == 1).sum())
     events = min(events, len(target) - events) if target.labels else events
     if events >= _FEWEST_EVENTS * width:
         return None
@@ -119,7 +118,7 @@ def _fill(effect: TreatmentEffect, row: Coefficient, widening: float) -> None:
 def _warn_of_gaps(design: Design, name: str, table: CoefficientTable) -> None:
     features = design.sample.features
     gaps = int(np.isnan(features.column(name)).sum())
-    if gaps and name not in features.levels and not getattr(table, "imputations", 0):
+    if gaps and name not in features.levels and not table.imputations:
         warn(
             "Gaps in the treatment",
             f"{name} is unknown in {count(gaps, 'row')}, and a single value was filled in for each",

@@ -13,6 +13,7 @@ import numpy as np
 from ..core.arrays import Floats
 from ..core.dataset import Sample
 from ..core.risk_sets import RiskSets
+from ..core.survival import Survival
 
 
 def fit_boosted_cox(
@@ -44,4 +45,5 @@ def fit_boosted_cox(
 
 
 def _risk_sets(rows: Sample) -> RiskSets:
-    return RiskSets(rows.target.values, rows.relative_weights)
+    assert isinstance(rows.target, Survival)
+    return rows.target.risk_sets(rows.relative_weights)

@@ -69,6 +69,8 @@ def _check_names(kind: type, names: Iterable[str], known: list[str], key: str) -
     for name in (each for each in names if each not in known):
         if not _takes_any(kind):
             hint = suggest(name, known, most=20) if known else "It takes none, so remove it."
+            if kind.__name__ == "CoxRegression":
+                hint += " For a penalty, use estimator=ridge."
             own = f"{key}.{name}"
             raise UnknownKeyError(f"{own}: {kind.__name__} has no such parameter. {hint}", own)
         # It may ignore a misspelt keyword. The boosters' are checked in full later.

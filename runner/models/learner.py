@@ -10,15 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.arrays import Bools, Floats
+from ..core.arrays import Bools, Floats, Ints
 from ..core.dataset import Sample
 from ..core.errors import UserError
 from ..core.metric import classes_from
-from ..core.survival import Survival
 from ..core.targets import Target
 from ..design.recipe import ColumnNeeds
 from . import boosters
-from .boosted_cox import fit_boosted_cox
 from .boosters import is_booster, library_of
 from .hazards import Hazards
 from .splits import kfold
@@ -120,16 +118,11 @@ class Learner:
             model.set_params(n_estimators=rounds or model.n_estimators)
         if probabilities and target.labels and not hasattr(steps[-1][1], "predict_proba"):
             steps[-1] = ("model", _calibrated(steps[-1][1], rows))
+        if rows.task == "survival":
+            return FittedEstimator(steps, target, Hazards.fit(steps[-1][1], matrix, rows))
         if rows.weights is not None:
             arguments["sample_weight"] = rows.relative_weights
-        if rows.task == "survival" and library_of(steps[-1][1]) == "xgboost":
-            fit_boosted_cox(model, matrix, rows)
-        else:
-            steps[-1][1].fit(matrix, target.for_fitting(), **arguments)
-        if isinstance(target, Survival):
-            return FittedEstimator(
-                steps, target, Hazards.learn(steps[-1][1], matrix, target, rows.weights)
-            )
+        steps[-1][1].fit(matrix, target.for_fitting(), **arguments)
         return FittedEstimator(steps, target)
 
     def _steps(self, model: Any) -> list[tuple[str, Any]]:
@@ -145,7 +138,7 @@ class Learner:
 @dataclass(frozen=True, eq=False)
 class FittedEstimator:
     steps: list[tuple[str, Any]]
-    # That of the training rows.
+    # The target of the training rows.
     target: Target
     # For times to an event, it predicts in the model's place.
     hazards: Hazards | None = None
@@ -168,13 +161,17 @@ class FittedEstimator:
         model = self.hazards or self.uncalibrated
         return self.target.predicted(np.ravel(model.predict(self.prepared(matrix))))
 
-    def probabilities(self, matrix: Floats) -> Floats | None:
-        model = self.hazards or self.model
-        return self.target.probabilities(lambda: model.predict_proba(self.prepared(matrix)))
+    def probabilities(self, matrix: Floats, strata: Ints | None = None) -> Floats | None:
+        """`strata` are the rows' own, without which a stratified model gives no risks."""
+        if self.hazards:
+            return self.hazards.risks(self.prepared(matrix), strata)
+        return self.target.probabilities(lambda: self.model.predict_proba(self.prepared(matrix)))
 
-    def output(self, matrix: Floats, probabilities: bool) -> NDArray[Any]:
+    def output(
+        self, matrix: Floats, probabilities: bool, strata: Ints | None = None
+    ) -> NDArray[Any]:
         """Probabilities if they are asked for and the task has them, else predictions."""
-        chances = self.probabilities(matrix) if probabilities else None
+        chances = self.probabilities(matrix, strata) if probabilities else None
         return self.predict(matrix) if chances is None else chances
 
     def prepared(self, matrix: Floats) -> Floats:

@@ -116,7 +116,8 @@ def stepwise_search(
         finding = "some features are constant or a linear combination of others"
         warn("Aliased", finding, so=f"these were left out: {listing(names)}", about=names)
     _warn_of_assumptions(problem, moves, kind, by_test=by_test, wald=robust or test != "auto")
-    if problem.sample.groups is not None and not robust:
+    groups = problem.sample.groups
+    if groups is not None and problem.sample.target.needs_clusters(groups) and not robust:
         _warn_of_groups(by_test=by_test)
     members = tuple(sorted(moves.members))
     return trail.selection(
@@ -235,6 +236,11 @@ def _check_groups(problem: Problem) -> None:
     if (groups := problem.sample.groups) is None:
         raise UserError(
             "selector.test=cluster needs the clusters. Name their column in dataset.groups."
+        )
+    if not problem.sample.target.needs_clusters(groups):
+        raise UserError(
+            "selector.test=cluster is needless here: each subject has the event once at most, so "
+            "the usual tests hold, as in R. Remove selector.test."
         )
     if (n_groups := len(np.unique(groups))) < FEW_GROUPS:
         warn(

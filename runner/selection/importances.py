@@ -153,7 +153,8 @@ class _Measure:
                 parts = np.split(fitted.predict(stacked, self.threshold), len(batch))
                 outputs += map(fold.scale.restore, parts)
             else:
-                outputs += np.split(fitted.output(stacked, probabilities=True), len(batch))
+                strata = design.rows.target.take(np.tile(held, len(batch))).strata
+                outputs += np.split(fitted.output(stacked, True, strata), len(batch))
         sizes, names = np.full(len(outputs), fold.held.shape[1]), [design.names] * len(outputs)
         scores = metric.score(Truth.of(design.sample).take(held), np.array(outputs), sizes, names)
         return np.asarray(metric.sign * (scores[0] - scores[1:]))

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core.arrays import Floats, Ints, Split
 from ..core.notices import warn
-from ..core.risk_sets import RiskSets
+from ..core.survival import Survival
 from .problem import Problem
 
 # The values of C, which multiplies the log-likelihood as in scikit-learn.
@@ -85,10 +85,12 @@ def _cox(
     from ..engines.cox.lasso import PartialLikelihood
     from ..engines.lasso import Lasso
 
+    target = problem.sample.target
+    assert isinstance(target, Survival)
     penalised = ~np.isin(problem.design.blocks.owners, problem.kept)
 
     def on(rows: Ints) -> Lasso:
-        sets = RiskSets(problem.sample.target.values[rows], weights[rows])
+        sets = target.take(rows).risk_sets(weights[rows])
         columns, start = matrix[rows[sets.order]].T, np.zeros((1, len(penalised)))
         return Lasso(PartialLikelihood(sets), columns, penalised.astype(float), start)
 

@@ -91,13 +91,15 @@ class Problem:
     def y(self) -> pd.Series:
         """Numbers on the scale that is fitted, or classes from 0. With two, 1 is positive.
 
-        For survival it is a DataFrame of `time` and `event`.
+        For survival it is a DataFrame of `time` and `event`, with `strata` (numbered), `entry` and
+        `competing` (0, or the competing event's number) where those keys are set.
         """
         import pandas as pd
 
         values = self.design.rows.target.values
         if values.ndim == 2:
-            return pd.DataFrame(values, columns=["time", "event"], copy=True)
+            frame = pd.DataFrame(values, columns=["time", "event"], copy=True)
+            return frame.assign(**self.design.rows.target.side_columns)
         return pd.Series(values, copy=True)
 
     @property

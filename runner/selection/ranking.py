@@ -197,7 +197,7 @@ class _InnerFold:
                 )
             matrix = design.encode(held.features)
             if self._metric.needs == "probabilities":
-                output = model.output(matrix, probabilities=True)
+                output = model.output(matrix, True, held.target.strata)
             else:
                 scale = design.scale.over(held.target.exposure)
                 output = scale.restore(model.predict(matrix, self._threshold))

@@ -156,11 +156,12 @@ class FitEngine:
 def _refit(validation: Validation, subset: Subset) -> Outputs:
     """The plain path."""
     design, wanted, outputs = validation.design.only(subset), validation.probabilities, []
-    for fold in map(design.fold, validation.splits):
+    for split in validation.splits:
+        fold, strata = design.fold(split), design.rows.target.take(split[1]).strata
         fitted = validation.learner.fit(
             fold.training, fold.rows, design.categorical, probabilities=wanted
         )
-        outputs.append(fold.scale.restore(fitted.output(fold.held, wanted))[None])
+        outputs.append(fold.scale.restore(fitted.output(fold.held, wanted, strata))[None])
     return outputs
 
 
