@@ -25,6 +25,9 @@ AXES = {
         "two classes": "",
         "three classes": "",
         "survival": "dataset.event=status metrics.horizon=4",
+        "strata": "dataset.event=status dataset.strata=ward dataset.entry=start "
+        "metrics.horizon=[4,2]",
+        "competing": "dataset.event=cause dataset.positive=1 dataset.competing=2 metrics.horizon=4",
     },
     "selector": {
         "stepwise": "",
@@ -35,6 +38,10 @@ AXES = {
         "sequential": "selector=sequential selector.k_features=2 selector.cv=2",
         "lasso": "selector=lasso selector.cv=2",
         "rfe": "selector=rfe selector.k_features=2",
+        "eliminate": "selector=eliminate selector.cv=2 selector.max_loss=0.01",
+        "mrmr": "selector=mrmr selector.k_features=one_se selector.cv=2",
+        "double": "selector=double selector.treatment=noise",
+        "firth": "selector=forward selector.family=firth",
     },
     "estimator": {
         "linear": "",
@@ -48,11 +55,13 @@ AXES = {
         "plain": "",
         "auto": "preprocess=auto",
         "curves": "preprocess.splines=[dose] preprocess.interactions=[dose:site]",
+        "imputed": "preprocess.impute=model evaluation.imputations=3",
         "bundles": "dataset.bundles={panel:[dose,size]} dataset.costs={panel:2}",
     },
     "rows": {
         "independent": "",
         "weights": "dataset.weights=weight",
+        "sampled": "dataset.weights=weight dataset.weights_kind=sampling",
         "groups": "dataset.groups=family",
         "time": "dataset.time=day",
     },
@@ -65,8 +74,8 @@ AXES = {
 }
 FEATURES = ["size", "dose", "site", "noise"]
 # These split the rows by their places, or sample them, so another order gives another answer.
-BY_PLACE = {"sequential", "lasso", "svm", "time_series", "time"}
-QUICK, ALL = 10, 120
+BY_PLACE = {"sequential", "eliminate", "mrmr", "lasso", "svm", "time_series", "time"}
+QUICK, ALL = 6, 100
 
 
 def table(task, seed, rows=160):
@@ -82,6 +91,9 @@ def table(task, seed, rows=160):
             "day": np.arange(rows) // 2,
             "years": random.uniform(1, 2, rows),
             "status": random.choice(2, rows, p=[0.25, 0.75]),
+            "cause": random.choice(3, rows, p=[0.2, 0.55, 0.25]),
+            "ward": random.choice(["east", "top"], rows),
+            "start": random.uniform(0, 0.9, rows),
         }
     )
     signal = 0.6 * np.log(X["size"]) + 0.7 * X["dose"] + (X["site"] == "west")
@@ -92,8 +104,7 @@ def table(task, seed, rows=160):
         "counts": random.poisson(X["years"] * np.exp(signal / 2)),
         "two classes": np.where(noisy > 0.5, "yes", "no"),
         "three classes": pd.qcut(noisy, 3, labels=list("abc")).astype(str),
-        "survival": np.ceil(random.exponential(6 * np.exp(-signal))),
-    }[task]
+    }.get(task, np.ceil(random.exponential(6 * np.exp(-signal))))
     return X
 
 
@@ -114,7 +125,7 @@ class Case:
     def table(self, seed=None):
         whole = table(self.chosen["task"], self.seed if seed is None else seed)
         named = re.findall(r"dataset\.\w+=(\w+)", " ".join(self.overrides))
-        return whole[[*FEATURES, *named, "y"]]
+        return whole[[*FEATURES, *whole.columns.intersection(named), "y"]]
 
     def run(self, table, *more, output=None):
         return run(*self.overrides, *more, X=table, y="y", output=output)
@@ -173,7 +184,7 @@ def check_units_names_and_order_change_nothing(case, done, rows):
         return scaled.rename(columns={"size": "größe, m²"}) if renamed else scaled
 
     other = changed(case.table())
-    if BY_PLACE.isdisjoint(case.chosen.values()) and "status" in other:
+    if BY_PLACE.isdisjoint(case.chosen.values()):
         other = other.sample(frac=1, random_state=0)
     again = case.run(other)
     assert [name.replace("größe, m²", "size") for name in again.selected] == done.selected

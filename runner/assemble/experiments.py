@@ -28,7 +28,8 @@ from .tuning import count_candidates, tuning_candidates
 
 def assemble(blueprint: Blueprint, dataset: Dataset, cache: DiskCache | None) -> Experiment:
     scheme, seed = blueprint.scheme, blueprint.root.seed
-    dataset = with_horizon(in_time_order(dataset, scheme), blueprint.metrics.horizon)
+    splits = scheme.name != "none" and (dataset.test is None or scheme.internal)
+    dataset = with_horizon(in_time_order(dataset, scheme), blueprint.metrics.horizon, splits=splits)
     sample = dataset.sample
     metrics = choose_metrics(
         blueprint.metrics, sample.target, dataset.true_features is not None, sample.features.costs
@@ -111,7 +112,7 @@ def _identity(blueprint: Blueprint, sample: Sample, context: Context) -> str:
     fitting = [config["estimator"], config["preprocess"], blueprint.metrics.options]
     # The selector's family can decide the estimator, and the target's scale.
     fitting.append(getattr(context.families.of_selector, "name", None))
-    fitting.append(sample.target.horizon)
+    fitting.append(sample.target.horizons)
     order = (timeline.times, timeline.gap) if timeline else ()
     # The cache itself checks that the code is unedited. Here is which code it is.
     outside = blueprint.outside_code()

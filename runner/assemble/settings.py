@@ -58,7 +58,7 @@ class MetricSettings(Section):
     names: list[str] | str | None = None
     primary: str | None = None
     threshold: Annotated[float, Field(ge=0, le=1)] | str | None = None
-    horizon: Time | None = None
+    horizon: Time | list[Time] | None = None
     # What a sweep's recommendation may lose, in the primary metric's units.
     max_loss: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
     # Metric -> its own keys.

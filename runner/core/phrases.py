@@ -24,6 +24,7 @@ _METRICS = {
     "pr_auc": "PR AUC",
     "ks": "KS",
     "gini": "Gini",
+    "cox_slope": "Cox slope",
     "c_index": "C-index",
     "log_loss": "log loss",
     "brier": "Brier score",
@@ -36,7 +37,8 @@ _METRICS = {
 
 
 def metric_label(name: str) -> str:
-    return _METRICS.get(name, name)
+    stem, _, time = name.rpartition("_by_")
+    return f"{_METRICS[stem]} by {time}" if stem in _METRICS else _METRICS.get(name, name)
 
 
 def p_value(value: float) -> str:

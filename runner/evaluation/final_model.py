@@ -15,7 +15,9 @@ from ..families.table import RunFamilies
 from ..inference.coefficients import coefficient_table, table_fit
 from ..inference.effects import effects_of
 from ..inference.equation import equation_of
+from ..inference.sample_size import warn_of_small_sample
 from ..inference.split_p_values import split_p_values
+from ..inference.treatment import treatment_effect
 from ..models.export import as_pipeline
 from ..selection.describing import describe
 from ..selection.problem import Problem
@@ -48,6 +50,8 @@ def select_on_all_rows(result: RunResult, experiment: Experiment, problem: Probl
     result.coefficients = coefficient_table(
         problem, result.selected, selector, splits=splits, imputations=experiment.scheme.imputations
     )
+    result.treatment_effect = treatment_effect(problem, selector, selection, result.coefficients)
+    warn_of_small_sample(problem, problem.features if result.searched else result.selected)
     if splits:
         result.split_p_values = split_p_values(problem, selector, result.selected, splits)
     return selection
@@ -58,7 +62,7 @@ def fit_final_model(result: RunResult, trainer: ModelTrainer, problem: Problem) 
     if trainer.learner.from_family:
         # With the table's baselines, it also leaves out the same aliased columns.
         design = design.readable()
-        _warn_of_separation(result)
+        _warn_of_separation(result, problem.context.families)
     model = trainer.train(design)
     if model.threshold is not None:
         rule = getattr(trainer.threshold, "name", trainer.threshold)
@@ -69,18 +73,12 @@ def fit_final_model(result: RunResult, trainer: ModelTrainer, problem: Problem) 
         result.tuned = Tuned(
             value=dict(model.tuned or {}), candidates=len(trainer.tuner.candidates)
         )
-    rows = design.sample
-    warn_of_negative_counts(
-        problem.context.families, rows.target, lambda: model.predict(rows.features)[0]
-    )
-    families, pooled = (
-        problem.context.families,
-        result.coefficients and result.coefficients.imputations,
-    )
-    table = table_fit(problem, result.selected, pooled or 0)
-    result.effects = effects_of(
-        model, table, bands=families.of_estimator is families.of_table is not None
-    )
+    families, rows = problem.context.families, design.sample
+    warn_of_negative_counts(families, rows.target, lambda: model.predict(rows.features)[0])
+    imputations = result.coefficients.imputations if result.coefficients else 0
+    table = table_fit(problem, result.selected, imputations)
+    has_bands = families.of_table is not None and families.of_estimator is families.of_table
+    result.effects = effects_of(model, table, bands=has_bands)
     result.equation = equation_of(model)
     return as_pipeline(model)
 
@@ -92,11 +90,12 @@ def _libraries(selector: Selector) -> Iterator[str]:
         yield from _libraries(inner)
 
 
-def _warn_of_separation(result: RunResult) -> None:
+def _warn_of_separation(result: RunResult, families: RunFamilies) -> None:
     rows = result.coefficients.rows if result.coefficients else []
     if infinite := dict.fromkeys(row.term for row in rows if row.estimate is None):
-        is_binary = result.data and result.data.positive is not None
-        penalised = "selector.family=firth" if is_binary else "estimator=ridge"
+        # Only a selector that has a family can be given another.
+        other = families.of_selector and families.of_selector.under_separation
+        penalised = f"selector.family={other}" if other else "estimator=ridge"
         warn(
             "Arbitrary coefficients",
             f"separation leaves no finite estimate for {listing(infinite)}",

@@ -99,7 +99,8 @@ class HeldRows:
 
 def _levelled(scored: Scored, choices: Sequence[Choices]) -> Scored:
     """A model without features ranks no rows, though its folds' class shares differ a little."""
-    if scored.probabilities is None:
+    # Strata have risks of their own, even without features.
+    if scored.probabilities is None or "strata" in scored.truth.side_columns:
         return scored
     chances = scored.probabilities.copy()
     for at, own in enumerate(choices):

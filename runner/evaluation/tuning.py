@@ -67,6 +67,13 @@ class Tuner:
             figure, said = next(results)
             scores.append(figure)
             notices.replay(said)
+        if len(scores) > 1 and len(set(scores)) == 1:
+            notices.warn(
+                "Nothing tuned",
+                "every candidate set of parameters had the same score",
+                so="the first was taken",
+                advice="Check that estimator.tune names parameters that this estimator uses.",
+            )
         return best_position(np.array(scores))
 
 

@@ -55,7 +55,11 @@ def coefficient_table(
         return None
     caution = _caution(splits, problem.ordered) if selector.plugin.traits["searches"] else ""
     table = CoefficientTable(
-        family=family.name, model=family.label, ratio=family.ratio, caution=caution
+        family=family.name,
+        model=family.label,
+        ratio=family.ratio,
+        penalty=family.penalty,
+        caution=caution,
     )
     design = problem.design.only(problem.positions(selected))
     if (fitted := table_fit(problem, selected, imputations)) is None:

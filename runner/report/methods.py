@@ -3,7 +3,9 @@
 from ..core.names import count, listing
 from ..core.notices import Notice
 from ..core.phrases import in_brackets
+from ..store.claims_schema import SPLIT_CONDITION
 from ..store.schema import ModelSummary, RunResult
+from .claim_sentences import treatment_methods
 from .labels import joined, metric_label
 from .preprocessing import encoding_sentences, preprocessing_sentences
 from .sentences import is_given
@@ -53,6 +55,7 @@ def run_methods(result: RunResult) -> str:
             _explanations,
             _stability,
             _coefficients,
+            treatment_methods,
             _inference,
             _sweep,
             _caveats,
@@ -304,7 +307,8 @@ def _coefficients(result: RunResult) -> str:
     )
     text = (
         f"The coefficients are those of {which} {table.model or table.family} model, fitted to "
-        "all rows without a penalty and on unstandardised columns"
+        f"all rows {f'with {table.penalty}' if table.penalty else 'without a penalty'} and on "
+        "unstandardised columns"
         + _ERRORS.get(table.errors or "", "")
         + ("; their intervals and p-values ignore the selection." if result.searched else ".")
     )
@@ -349,9 +353,9 @@ def _inference(result: RunResult) -> str:
     if result.split_p_values is None:
         return ""
     text = (
-        "P-values that are valid after selection and adjusted for multiplicity were obtained from "
+        "P-values that allow for the selection and for multiplicity were obtained from "
         f"{count(result.split_p_values.splits, 'random sample split')} (Meinshausen, Meier and "
-        "Bühlmann, 2009)."
+        f"Bühlmann, 2009). {SPLIT_CONDITION}"
     )
     if result.split_p_values.tests:
         text += f" Each split used {result.split_p_values.tests}."

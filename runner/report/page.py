@@ -13,9 +13,11 @@ import yaml
 from markupsafe import Markup, escape
 
 from ..core.names import count, listing
+from ..store.claims_schema import SPLIT_CONDITION
 from ..store.files import cannot_write, write_atomically
 from ..store.previous import spare
 from . import glossary, labels, numbers
+from .calibration import calibration_words
 from .preprocessing import preprocessing_sentences
 from .tables import ReportTable
 
@@ -135,6 +137,7 @@ def templates() -> jinja2.Environment:
         capital=labels.capital,
         sentence=labels.sentence,
         settings=labels.settings_label,
+        calibration=calibration_words,
         meaning=glossary.metric_meaning,
         terms=glossary.terms_in,
         preprocessing=preprocessing_sentences,
@@ -142,5 +145,5 @@ def templates() -> jinja2.Environment:
         contents=_contents,
         unbroken=_unbroken,
     )
-    environment.globals.update(VIF=glossary.VIF)
+    environment.globals.update(VIF=glossary.VIF, SPLIT_CONDITION=SPLIT_CONDITION)
     return environment

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.transforms import offset_copy
 from numpy.typing import NDArray
 
+from ..core.arrays import Bools, Floats
 from ..core.calibration import calibration_line, net_benefit
 from ..store.schema import Confusion, RunResult
 from . import drawing
@@ -152,7 +153,7 @@ def _curves(result: RunResult, rows: pd.DataFrame) -> Iterator[Chart]:
             caption += _note_calibration(axes, result, classes[0])
         yield drawing.finish(axes, "calibration", caption)
         if binary:
-            yield _decision_curve(classes[0], about)
+            yield decision_curve(classes[0].is_member, classes[0].score, classes[0].weight, about)
 
 
 def _note_calibration(axes: Axes, result: RunResult, each: _OneAgainstRest) -> str:
@@ -175,19 +176,18 @@ def _note_calibration(axes: Axes, result: RunResult, each: _OneAgainstRest) -> s
     )
 
 
-def _decision_curve(each: _OneAgainstRest, about: str) -> Chart:
-    cuts = np.arange(100) / 100
+def decision_curve(happened: Bools, risks: Floats, weights: Floats, about: str) -> Chart:
+    cuts, most = np.arange(100) / 100, float(np.average(happened, weights=weights))
     # Where the outcome is rare, so are high risks, and the thresholds of interest are low.
-    cuts *= min(max(np.quantile(each.score, 0.99), 2 * each.is_member.mean()), 1)
+    cuts *= min(max(np.quantile(risks, 0.99), 2 * most), 1)
     axes = drawing.panel(HALF, SQUARE)
     benefits = {
-        "The model": (net_benefit(each.is_member, each.score, each.weight, cuts), ACCENT, "-"),
-        "Act on all": (net_benefit(each.is_member, np.ones(1), each.weight, cuts), MUTED, "--"),
+        "The model": (net_benefit(happened, risks, weights, cuts), ACCENT, "-"),
+        "Act on all": (net_benefit(happened, np.ones(1), weights, cuts), MUTED, "--"),
         "Act on none": (0 * cuts, INK, ":"),
     }
     for label, (benefit, colour, style) in benefits.items():
         axes.plot(cuts, benefit, color=colour, ls=style, lw=1.5 if style == "-" else 1, label=label)
-    most = np.average(each.is_member, weights=each.weight)
     axes.set(xlabel="Threshold risk", ylabel="Net benefit", ylim=(-0.2 * most, 1.3 * most))
     axes.legend(loc="upper right")
     caption = (

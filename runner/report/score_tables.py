@@ -42,7 +42,7 @@ def score_tables(result: RunResult, survival: SurvivalSection | None) -> Iterato
     if result.confusion:
         yield _confusion(result.confusion)
     if survival and survival.groups:
-        yield ReportTable("risk-groups", list(_risk_groups(survival)))
+        yield survival.table()
 
 
 def _metric_names(result: RunResult) -> ReportColumn:
@@ -182,25 +182,3 @@ def _confusion(confusion: Confusion) -> ReportTable:
         "confusion", [texts("Truth ↓, predicted →", "truth", confusion.labels), *columns]
     )
     return table if len(columns) <= _MOST_CLASSES else replace(table, most_shown=0)
-
-
-def _risk_groups(survival: SurvivalSection) -> Iterator[ReportColumn]:
-    groups, horizon = survival.groups, survival.horizon
-    yield texts("Group", "group", [group.name for group in groups])
-    yield counts("Rows", "rows", [len(group.values) for group in groups])
-    yield counts("Events", "events", [group.events for group in groups])
-    if not horizon:
-        return
-    risks = [group.predicted for group in groups]
-    yield figures(f"Predicted risk by {horizon:.10g}", "predicted", risks, "{:.3f}".format)
-    seen = [
-        Interval(value=each[0], low=each[1], high=each[2]) if each else None
-        for each in (group.observed(horizon) for group in groups)
-    ]
-
-    def cell(row: int) -> Cell:
-        if (each := seen[row]) is None:
-            return Cell("not followed that long")
-        return Cell(f"{each.value:.3f}", f"({each.low:.3f} to {each.high:.3f})")
-
-    yield intervals("Observed (95% interval)", "observed", seen, cell)

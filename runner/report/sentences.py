@@ -3,11 +3,12 @@
 from ..core.names import count
 from ..store.records import Interval
 from ..store.schema import RunResult
+from .calibration import calibration_words
+from .claim_sentences import split_sentence, treatment_condition, treatment_sentence
 from .diagnosis import diagnosis_of
 from .feature_sentences import (
     alternates_sentence,
     kept_everything,
-    names_of,
     selected_sentence,
     stability_sentence,
     worth_sentence,
@@ -31,9 +32,12 @@ def run_answer(result: RunResult) -> list[str]:
     if is_given(result):
         return [_performance(result)]
     parts = (
+        treatment_sentence,
+        treatment_condition,
         selected_sentence,
         _performance,
         _against_baselines,
+        _calibration,
         _diagnosis,
         _internal,
         _by_level,
@@ -41,7 +45,7 @@ def run_answer(result: RunResult) -> list[str]:
         alternates_sentence,
         worth_sentence,
         _optimism,
-        _significant,
+        split_sentence,
     )
     return [text for part in parts if (text := part(result))]
 
@@ -129,6 +133,10 @@ def _against_baselines(result: RunResult) -> str:
     return f"That is {', and '.join(clauses)}." if clauses else ""
 
 
+def _calibration(result: RunResult) -> str:
+    return " ".join(calibration_words(result, faults_only=True))
+
+
 def _diagnosis(result: RunResult) -> str:
     found = diagnosis_of(result)
     return f"{found.cause} {found.worst} {found.next_step}" if found else ""
@@ -169,14 +177,3 @@ def _optimism(result: RunResult) -> str:
     if optimism <= 0 or not gain.strip("0."):
         return ""
     return f"Selecting before splitting would have flattered {metric} by {gain}."
-
-
-def _significant(result: RunResult) -> str:
-    if result.split_p_values is None:
-        return ""
-    p_values = result.split_p_values.p_values
-    names = sorted((name for name in p_values if p_values[name] < 0.05), key=p_values.__getitem__)
-    opening = "Allowing for the selection and for multiplicity,"
-    if not names:
-        return f"{opening} no feature has p < 0.05."
-    return f"{opening} p < 0.05 for {count(len(names), 'feature')}: {names_of(names)}."

@@ -13,7 +13,7 @@ from ..store.survival_schema import FollowUp
 from .drawing import ACCENT, HALF, MUTED, PALETTE, WARM, finish, panel, series
 from .lettering import shorten
 from .page import Chart
-from .prediction_charts import _decision_curve, _OneAgainstRest
+from .prediction_charts import decision_curve
 from .survival import RiskGroup, observed_label, risk_groups
 
 _MOST_STEPS, _EVENTS_PER_POINT, _LINE_POINTS = 500, 20, 13
@@ -32,9 +32,11 @@ def survival_charts(result: RunResult, rows: pd.DataFrame | None) -> list[Chart]
         drawn = _calibration(risk_groups(rows, facts, risk_column(horizon), points), horizon, facts)
         if (known := weights > 0).any():
             risks = whole.rows[risk_column(horizon)].to_numpy(float)
-            scored = _OneAgainstRest("", had_event[known] == 1, risks[known], weights[known])
-            curve = _decision_curve(
-                scored, f"of the risks by {horizon:.10g}, allowing for censoring"
+            curve = decision_curve(
+                had_event[known] == 1,
+                risks[known],
+                weights[known],
+                f"of the risks by {horizon:.10g}, allowing for censoring",
             )
             drawn.append(replace(curve, name="horizon-decision-curve"))
         by = f"-by-{horizon:.10g}" * (horizon != facts.horizon)

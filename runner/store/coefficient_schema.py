@@ -51,6 +51,8 @@ class CoefficientTable(Record):
     # Such as "logistic", and "odds ratio" for the exponential of an estimate.
     model: str | None = None
     ratio: str | None = None
+    # The words for a penalty that the family always has.
+    penalty: str | None = None
     rows: list[Coefficient] = []
     caution: str
     notes: list[str] = []

@@ -6,9 +6,8 @@ import numpy as np
 
 from ..core.selection import Selection, SizeScore, Step
 from ..core.shift import Profile
-from ..core.survival import Survival
 from ..core.targets import Classes, Numbers, Target, Task
-from .claims_schema import SplitPValues
+from .claims_schema import SplitPValues, TreatmentEffect
 from .coefficient_schema import CoefficientTable, Effect
 from .feature_schema import Alternates, FeatureRow, WorthSummary
 from .preprocessing_schema import Preprocessing
@@ -72,7 +71,7 @@ class DataSummary(Record):
     def blank_target(self) -> Target:
         """A target without rows, which can `read` this run's predictions.csv."""
         if self.follow_up:
-            return Survival(np.empty((0, 2)), horizon=self.follow_up.horizon)
+            return self.follow_up.blank_target()
         return Classes(np.empty(0), tuple(self.classes)) if self.classes else Numbers(np.empty(0))
 
 
@@ -295,6 +294,7 @@ class RunResult(Warned):
     tuned: Tuned | None = None
     coefficients: CoefficientTable | None = None
     proportional_hazards: HazardCheck | None = None
+    treatment_effect: TreatmentEffect | None = None
     split_p_values: SplitPValues | None = None
     effects: list[Effect] = []
     # The final model as lines of arithmetic in the user's units, if it is linear.
