@@ -35,6 +35,11 @@ def double(
     problem: Problem, *, treatment: FeatureNames, base: Selector, family: FamilyName = "auto"
 ) -> Selection:
     """Keep a treatment, and whatever predicts either it or the target, to estimate its effect."""
+    if not treatment:
+        raise UserError(
+            "An earlier step left the treatment out. Put the chain in selector.base instead, so "
+            "that it screens for both the target and the treatment."
+        )
     (name,) = treatment
     for_target = base(problem.with_features(set(problem.features) - {name}))
     for_treatment = base(problem.with_target(name))

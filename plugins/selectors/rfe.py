@@ -59,6 +59,9 @@ def rfe(
     kind = importance_kind(problem, kind)
     cure = "Raise selector.shrink" if shrink else "Set selector.shrink=0.25"
 
+    # By size, the importances on the latest path, which in the end is that of all the rows.
+    measured: dict[int, Floats] = {}
+
     def measure(part: Problem, members: Sequence[str]) -> Floats:
         held = _PERMUTED_SHARE * (kind == "permutation")
         return importances(part, members, kind=kind, test_size=held, scoring=scoring)
@@ -68,8 +71,10 @@ def rfe(
         rounds = [at for at, size in enumerate(path) if size > min(sizes)]
         allow_fits(part, len(rounds), cure + ", use fewer trees or rows" * bool(shrink))
         ranking = members
+        measured.clear()
         for at in track("Rounds", rounds, [path[at] + _FIT_OVERHEAD for at in rounds]):
-            strength = measure(part, members)
+            measured[len(members)] = measure(part, members)
+            strength = measured[len(members)].copy()
             strength[[members.index(name) for name in part.keep]] = np.inf
             # Of equals the last leaves, so the earlier column stays.
             order = [members[each] for each in np.argsort(-strength, kind="stable").tolist()]
@@ -86,7 +91,9 @@ def rfe(
     )
     if not found.sizes:
         return found
-    scores = dict(zip(found.features, measure(problem, found.features).tolist(), strict=True))
+    size = len(found.features)
+    figures = measured[size] if size in measured else measure(problem, found.features)
+    scores = dict(zip(found.features, figures.tolist(), strict=True))
     name = f"{importance_name(kind, scoring)} among those kept"
     return replace(found, scores=scores, scores_name=name)
 
