@@ -23,7 +23,7 @@ def default_run(settings: Settings) -> list[Line]:
         ours = place.best_of(place.featsweep)
         imports = place.best_of(partial(place.python, _IMPORTING, *libraries))
     work, peer = "The default run, report included", "importing its libraries"
-    return [costs_at_most(2.5, work, ours.seconds, peer, imports.seconds, seconds)]
+    return [costs_at_most(1.3, work, ours.seconds, peer, imports.seconds, seconds)]
 
 
 def light_commands(settings: Settings) -> list[Line]:

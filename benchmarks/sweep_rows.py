@@ -62,8 +62,8 @@ def sweep_alpha(settings: Settings) -> list[Line]:
             "a bare Hydra app",
             seconds(bare.seconds),
             f"{extra:+.2f} s a job",
-            "≤ +0.5 s",
-            met=extra <= 0.5,
+            "≤ +0.1 s",
+            met=extra <= 0.1,
             fault=f"jobs {failed} failed" if failed else "",
         ),
         costs_at_most(

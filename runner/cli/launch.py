@@ -16,6 +16,7 @@ from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.plugins import Plugins
+from hydra.errors import HydraException
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
@@ -89,8 +90,7 @@ def _started_hydra(flags: Namespace) -> Iterator[Hydra]:
 
 def _run(app: Hydra, flags: Namespace, overrides: list[str], command: str) -> int:
     name = flags.config_name or PRIMARY
-    # An experiment may declare itself a sweep.
-    if flags.multirun or app.get_mode(name, overrides) == RunMode.MULTIRUN:
+    if flags.multirun or _declared_mode(app, name, overrides) == RunMode.MULTIRUN:
         from ..launching.sweep import run_sweep
         from .sweep import TerminalAudience
 
@@ -112,3 +112,11 @@ def _run(app: Hydra, flags: Namespace, overrides: list[str], command: str) -> in
     except _RunEnded as ended:
         raise ended.__cause__ or ended from None
     return 0
+
+
+def _declared_mode(app: Hydra, name: str, overrides: list[str]) -> object:
+    """An experiment may declare itself a sweep. A run's config is tried first, as it is reused."""
+    try:
+        return app.compose_config(name, overrides, RunMode.RUN).hydra.mode
+    except HydraException:
+        return app.get_mode(name, overrides)

@@ -1,5 +1,6 @@
 """The `featsweep` command: which part runs, and the exit status."""
 
+import gc
 import io
 import os
 import signal
@@ -11,6 +12,7 @@ from ..core.names import suggest
 
 COMMANDS = ("init", "list", "runs", "compare", "report", "predict", "score", "export")
 _MISTAKE, _INTERRUPTED = 2, 130
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 HELP = """\
 featsweep: which features, how well they predict on unseen rows, and how stable that choice is.
@@ -46,7 +48,12 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    sys.exit(exit_status(sys.argv[1:]))
+    # The libraries make many objects that live to the end. By default Python searches them
+    # for cycles again and again, and once more on leaving.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    status = exit_status(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
 
 
 def exit_status(arguments: Sequence[str]) -> int:

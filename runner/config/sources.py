@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any, cast
 
 from hydra import version
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.config_repository import CachingConfigRepository, IConfigRepository
+from hydra._internal.config_loader_impl import ConfigLoaderImpl, get_overrides_dirname
+from hydra._internal.config_repository import CachingConfigRepository
 from hydra._internal.config_search_path_impl import ConfigSearchPathImpl
 from hydra._internal.core_plugins.importlib_resources_config_source import (
     ImportlibResourcesConfigSource,
@@ -16,13 +16,12 @@ from hydra._internal.sources_registry import SourcesRegistry
 from hydra.core.config_loader import ConfigLoader
 from hydra.core.config_search_path import ConfigSearchPath
 from hydra.core.config_store import ConfigStore
-from hydra.core.default_element import ResultDefault
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override
 from hydra.core.plugins import Plugins
 from hydra.core.utils import setup_globals
 from hydra.plugins.search_path_plugin import SearchPathPlugin
+from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from ..core.errors import UserError
@@ -63,37 +62,44 @@ class OursFirst(SearchPathPlugin):
 
 
 class RememberingLoader(ConfigLoaderImpl):
-    """Reads each file, and merges each choice of files, once: most jobs differ only in values."""
+    """Composes each choice of files once. Most jobs differ only in values, set on a copy."""
 
     def __init__(self, path: ConfigSearchPath) -> None:
         super().__init__(path)
-        self._files: dict[str, Any] = {}
-        self._merged: dict[object, DictConfig] = {}
+        self._composed: dict[object, DictConfig] = {}
 
-    def __reduce__(self) -> tuple[type, tuple[ConfigSearchPath]]:
+    def __getstate__(self) -> dict[str, Any]:
         # A launcher sends its loader along with every job.
-        return type(self), (self.config_search_path,)
+        return vars(self) | {"_composed": {}}
 
-    def _parse_overrides_and_create_caching_repo(
-        self, config_name: str | None, overrides: list[str]
-    ) -> tuple[list[Override], CachingConfigRepository]:
-        parsed = OverridesParser.create().parse_overrides(overrides)
-        repository = CachingConfigRepository(self.repository)
-        repository.cache = self._files
-        self._process_config_searchpath(config_name, parsed, repository)
-        return parsed, repository
-
-    def _compose_config_from_defaults_list(
-        self, defaults: list[ResultDefault], repo: IConfigRepository
+    def _load_configuration_impl(
+        self,
+        config_name: str | None,
+        overrides: list[str],
+        run_mode: RunMode,
+        from_shell: bool = True,
+        validate_sweep_overrides: bool = True,
     ) -> DictConfig:
-        key = tuple((each.config_path, each.package, each.primary) for each in defaults)
-        if key not in self._merged:
-            # Merging takes the nodes over, so it gets its own copy of the files.
-            own = CachingConfigRepository(cast(CachingConfigRepository, repo).delegate)
-            paths = (f"config_path={each.config_path}" for each in defaults)
-            own.cache = {it: copy.deepcopy(self._files[it]) for it in paths if it in self._files}
-            self._merged[key] = super()._compose_config_from_defaults_list(defaults, own)
-        return copy.deepcopy(self._merged[key])
+        parsed = OverridesParser.create().parse_overrides(overrides)
+        if validate_sweep_overrides:
+            self.validate_sweep_overrides_legal(parsed, run_mode, from_shell)
+        task = [each for each in parsed if not each.is_hydra_override()]
+        # After a deletion, the order of the overrides matters.
+        in_order = any(each.is_delete() for each in parsed)
+        values = [
+            it for it in task if it.is_force_add() and not (in_order or it.is_sweep_override())
+        ]
+        others = [str(each.input_line) for each in parsed if each not in values]
+        if (key := (config_name, run_mode, *others)) not in self._composed:
+            self._composed[key] = super()._load_configuration_impl(
+                config_name, others, run_mode, from_shell, validate_sweep_overrides=False
+            )
+        config = copy.deepcopy(self._composed[key])
+        self._apply_overrides_to_config(values, config)
+        config.hydra.overrides.task = [each.input_line for each in task]
+        naming = config.hydra.job.config.override_dirname
+        config.hydra.job.override_dirname = get_overrides_dirname(task, **naming)
+        return config
 
 
 def loader() -> ConfigLoader:

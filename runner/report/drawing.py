@@ -30,6 +30,8 @@ MARKERS = "os^vPX<>"
 # Sizes are in inches.
 FULL, HALF, SQUARE, ROW = 9.0, 4.4, 3.0, 0.22
 MOST_ROWS = 30
+# A figure up to this width can be read on a phone.
+_PHONE = 4.8
 
 # The least room for marks between names and values, and the height of a line of text.
 _LEAST_PLOT, _LINE = 1.6, 0.18
@@ -84,11 +86,16 @@ def at_two_widths(draw: Callable[Concatenate[float, P], Chart | None]) -> Callab
     """Shrunk to fit a phone, a full-width figure could not be read. So it is laid out twice."""
 
     def both(*args: P.args, **kwargs: P.kwargs) -> Chart | None:
-        if (wide := draw(FULL, *args, **kwargs)) and (narrow := draw(HALF, *args, **kwargs)):
+        wide = draw(FULL, *args, **kwargs)
+        if wide and _width_of(wide) > _PHONE and (narrow := draw(HALF, *args, **kwargs)):
             return replace(wide, narrow=_with_prefixed_ids(narrow.svg, "narrow"))
         return wide
 
     return both
+
+
+def _width_of(chart: Chart) -> float:
+    return float(chart.svg.partition(' width="')[2].partition("pt")[0]) / 72
 
 
 def panel(

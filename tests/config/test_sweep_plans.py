@@ -1,9 +1,11 @@
 import pytest
 from commands import write
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from omegaconf import OmegaConf
 
 from featsweep import UserError
 from featsweep.assemble.blueprint import check_config
-from featsweep.config.compose import compose, compose_sweep, plain_config
+from featsweep.config.compose import compose, compose_sweep
 from featsweep.config.overrides import for_hydra
 from featsweep.config.sources import loader
 from featsweep.config.sweeps import plan
@@ -120,15 +122,15 @@ def test_a_typed_key_or_one_for_the_experiment_s_own_option_is_still_refused(com
         alone(command)
 
 
-def test_a_loader_that_remembers_composes_as_a_new_one_does():
-    remembering = loader()
+def test_a_loader_that_remembers_composes_as_hydra_s_own_does():
+    ours = loader()
+    hydras = ConfigLoaderImpl(ours.config_search_path)
     for words in [
-        "selector.alpha=0.2",
+        "selector.alpha=0.2 seed=3",
         "",
-        "experiment=boston_sfs preprocess=auto",
-        "preprocess=auto",
-        "",
+        "seed=1 ~seed",
+        "selector.k_features=2 selector=lasso",
     ]:
         overrides = list(map(for_hydra, words.split()))
-        ours, fresh = compose(overrides, source=remembering), compose(overrides)
-        assert plain_config(ours, ours.hydra) == plain_config(fresh, fresh.hydra)
+        found, expected = (compose(overrides, source=each) for each in (ours, hydras))
+        assert OmegaConf.to_container(found) == OmegaConf.to_container(expected)

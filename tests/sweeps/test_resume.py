@@ -9,10 +9,10 @@ from commands import featsweep
 from studies import JOBLIB, SWEEP, answers, ended, fits_since_asked, statuses, stopped_at
 
 pytestmark = [
+    pytest.mark.slow,
     pytest.mark.usefixtures("study"),
     pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals"),
 ]
-slow = pytest.mark.slow
 
 # The search on all rows is fits 1 to 18 of a job: 5 and then 4 subsets, on 2 inner folds.
 IN_THE_SEARCH = "fit 30 #13"
@@ -38,7 +38,6 @@ def test_kill_9_inside_a_search_loses_only_the_subset_being_scored(uninterrupted
     assert "Reused from the cache: 1 of 3 jobs." in again.out
 
 
-@slow
 @pytest.mark.parametrize("strike", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=str)
 @pytest.mark.parametrize(
     ("point", "finished"), [("fit 1 #1", 0), ("fit 900 #45", 2), ("summary #1", 3)]
@@ -59,7 +58,6 @@ def test_the_same_command_gives_the_uninterrupted_answers(uninterrupted, strike,
     assert set(fits_since_asked()) == {*(1, 30, 900)[finished:]}
 
 
-@slow
 @pytest.mark.parametrize("cache", ["true", "false"])
 def test_a_fit_that_swallows_ctrl_c_is_not_taken_for_finished(uninterrupted, cache):
     with stopped_at(IN_THE_SEARCH, f"cache={cache}", SWALLOW="1") as (process, _):
@@ -71,7 +69,6 @@ def test_a_fit_that_swallows_ctrl_c_is_not_taken_for_finished(uninterrupted, cac
     assert ("(reused 6 subset scores)" in again.err) == (cache == "true")
 
 
-@slow
 @pytest.mark.parametrize(
     ("strike", "status"),
     [
@@ -99,7 +96,6 @@ def test_a_joblib_sweep_leaves_no_worker_behind_and_continues(uninterrupted, str
     assert "(reused 6 subset scores)" in again.err
 
 
-@slow
 def test_an_added_value_computes_only_the_new_job(uninterrupted):
     featsweep("-m", "experiment=search", "estimator.params.penalty=900,1")
     fits_since_asked()
