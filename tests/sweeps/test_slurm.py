@@ -1,4 +1,4 @@
-"""Sweeps on a real one-node Slurm, in a network namespace that has only loopback."""
+"""Sweeps on a real Slurm. Its hosts are network namespaces that reach only each other."""
 
 import os
 import shutil
@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -15,11 +15,9 @@ from commands import featsweep
 from studies import SWEEP, answers, ended, statuses, stopped_at, wait_until
 
 UNSHARE = ["unshare", "--net", "--uts"]
-# Without a second address, getaddrinfo takes the machine to have no network at all.
-LOOPBACK = "ip link set lo up && ip addr add 127.0.0.2/8 dev lo && hostname localhost"
 CONFIG = """\
 ClusterName=test
-SlurmctldHost=localhost
+SlurmctldHost=head(10.0.0.100)
 SlurmUser=root
 AuthType=auth/none
 CredType=cred/none
@@ -31,23 +29,40 @@ SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
 SchedulerParameters=sched_interval=1,batch_sched_delay=0
 KillWait=1
+JobRequeue=0
 MailProg=/bin/true
 StateSaveLocation={folder}
-SlurmdSpoolDir={folder}/spool
+SlurmdSpoolDir={folder}/%n
 SlurmctldPidFile={folder}/slurmctld.pid
-SlurmdPidFile={folder}/slurmd.pid
-NodeName=localhost CPUs=3
-PartitionName=main Nodes=localhost Default=YES State=UP
+SlurmdPidFile={folder}/%n.pid
+{nodes}PartitionName=main Nodes=ALL Default=YES State=UP
 """
 
 
-class Cluster:
+class Host:
     def __init__(self, holder, config):
+        self.pid, self.nodes = holder, {}
         self.inside = ["nsenter", f"--target={holder}", "--net", "--uts"]
         self.inside += ["env", f"SLURM_CONF={config}"]
 
     def ask(self, *command):
         return subprocess.run([*self.inside, *command], capture_output=True, text=True).stdout
+
+    def ip(self, *commands):
+        for command in commands:
+            subprocess.run([*self.inside, "ip", *command.split()], check=True)
+
+    def holds(self, pid):
+        with suppress(OSError):
+            return Path(f"/proc/{pid}/ns/net").samefile(f"/proc/{self.pid}/ns/net")
+        return False
+
+    def crash(self):
+        """Kill every process on this host, all of which the test started, with no last word."""
+        self.ip("link set lan down")
+        for pid in [int(it.name) for it in Path("/proc").glob("[0-9]*") if self.holds(it.name)]:
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
 
     def tasks(self):
         return self.ask("squeue", "--noheader", "--array", "--format=%K").split()
@@ -69,8 +84,8 @@ def obstacle():
     return None
 
 
-@pytest.fixture
-def cluster(study):
+@contextmanager
+def running_slurm(nodes, cpus):
     if reason := obstacle():
         (pytest.fail if "FEATSWEEP_REQUIRE_SLURM" in os.environ else pytest.skip)(reason)
     with ExitStack() as stack:
@@ -80,32 +95,58 @@ def cluster(study):
             stack.callback(process.terminate)
             return process
 
+        def new_host(name):
+            script = f"ip link set lo up && hostname {name} && echo ready && exec cat"
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+            holder = keep_running(*UNSHARE, "sh", "-c", script, **pipes)
+            assert holder.stdout.readline() == b"ready\n"
+            return Host(holder.pid, config)
+
         # Not under tmp_path, which is too long for the path of a socket.
         folder = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
-        (config := Path(folder, "slurm.conf")).write_text(CONFIG.format(folder=folder))
-        script = f"{LOOPBACK} && echo ready && exec cat"
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        holder = keep_running(*UNSHARE, "sh", "-c", script, **pipes)
-        assert holder.stdout.readline() == b"ready\n"
-        slurm = Cluster(holder.pid, config)
-        controller = keep_running(*slurm.inside, "slurmctld", "-D")
-        keep_running(*slurm.inside, "slurmd", "-D")
-        wait_until(lambda: slurm.ask("sinfo", "--noheader", "--format=%t") == "idle\n", controller)
-        yield slurm
-        slurm.ask("scancel", "--partition=main")
-        wait_until(lambda: not slurm.tasks())
+        lines = [f"NodeName=node{n} NodeAddr=10.0.0.{n} CPUs={cpus}\n" for n in range(1, nodes + 1)]
+        (config := Path(folder, "slurm.conf")).write_text(
+            CONFIG.format(folder=folder, nodes="".join(lines))
+        )
+        head = new_host("head")
+        head.ip("link add lan type bridge", "addr add 10.0.0.100/24 dev lan", "link set lan up")
+        controller = keep_running(*head.inside, "slurmctld", "-D")
+        for n in range(1, nodes + 1):
+            node = head.nodes[f"node{n}"] = new_host(f"node{n}")
+            head.ip(
+                f"link add to{n} type veth peer lan netns {node.pid}",
+                f"link set to{n} master lan up",
+            )
+            node.ip(f"addr add 10.0.0.{n}/24 dev lan", "link set lan up")
+            keep_running(*node.inside, "slurmd", "-D")
+        idle = f"idle {nodes}\n"
+        wait_until(lambda: head.ask("sinfo", "--noheader", "--format=%t %D") == idle, controller)
+        yield head
+        head.ask("scancel", "--partition=main")
+        wait_until(lambda: not head.tasks())
 
 
-@pytest.mark.parametrize(
-    "launcher", ["slurm", pytest.param("submitit_slurm", marks=pytest.mark.slow)]
-)
-def test_slurm_gives_the_serial_answers(cluster, uninterrupted, launcher):
-    done = ended(cluster.start(*SWEEP, f"hydra/launcher={launcher}"))
+@pytest.fixture
+def cluster(study):
+    with running_slurm(nodes=1, cpus=3) as head:
+        yield head
+
+
+@pytest.fixture
+def two_nodes(study):
+    with running_slurm(nodes=2, cpus=1) as head:
+        yield head
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("launcher", ["slurm", "submitit_slurm"])
+def test_two_nodes_give_the_serial_answers(two_nodes, uninterrupted, launcher):
+    done = ended(two_nodes.start(*SWEEP, f"hydra/launcher={launcher}"))
     assert done.status == 0, done.err
     assert answers(done.folder) == uninterrupted.answers
     assert [line[:5] for line in done.err.splitlines()] == ["[1/3]", "[2/3]", "[3/3]"]
-    # The node has a cache of its own, and its finished jobs serve every other machine.
-    assert [path.name for path in Path("outputs/.cache").iterdir()] == ["localhost"]
+    # Each node has a cache of its own, and its finished jobs serve every other machine.
+    assert {path.name for path in Path("outputs/.cache").iterdir()} == {"node1", "node2"}
     assert "3 of 3 jobs" in featsweep(*SWEEP).out
 
 
@@ -123,6 +164,23 @@ def test_the_summary_waits_for_the_other_tasks_after_one_has_died(cluster, unint
     again = ended(cluster.start(*SWEEP, "hydra/launcher=slurm"))
     assert answers(again.folder) == uninterrupted.answers
     assert "(reused 6 subset scores)" in again.err
+    assert "2 of 3 jobs" in again.out
+
+
+@pytest.mark.slow
+def test_a_sweep_goes_on_without_a_dead_node_and_then_resumes(two_nodes, uninterrupted):
+    with stopped_at("fit 1 #13", "hydra/launcher=slurm", starter=two_nodes.start) as (
+        process,
+        task,
+    ):
+        (name,) = [name for name, node in two_nodes.nodes.items() if node.holds(task)]
+        two_nodes.nodes[name].crash()
+        # The controller would find out by itself, after SlurmdTimeout.
+        two_nodes.ask("scontrol", "update", f"nodename={name}", "state=down", "reason=crashed")
+        assert ended(process).status == 1
+    assert statuses("stopped") == ["missing", "ok", "ok"]
+    again = ended(two_nodes.start(*SWEEP, "hydra/launcher=slurm"))
+    assert answers(again.folder) == uninterrupted.answers
     assert "2 of 3 jobs" in again.out
 
 
