@@ -84,7 +84,7 @@ def _against_price(
     scores = _measured(jobs, comparison.metric)[1]
     if comparison.max_loss is not None:
         limit = scores[0] - comparison.max_loss * (1 if comparison.better == "higher" else -1)
-        style = entries["The best, less the allowed loss"] = {"color": WARM, "lw": 0.8, "ls": "--"}
+        style = entries["The limit of the allowed loss"] = {"color": WARM, "lw": 0.8, "ls": "--"}
         axes.axhline(limit, **style)
     caption = f"{_title(comparison.metric)} against {kind}. Each point is a job"
     if len(jobs) <= _MOST_NUMBERED:

@@ -170,8 +170,11 @@ class _Answer:
             if gap.value == gap.low == gap.high == 0:
                 text += "Their held-out scores are the same."
             else:
+                worst = gap.low if self.comparison.better == "higher" else gap.high
+                may_exceed = max_loss is not None and worst is not None and abs(worst) > max_loss
+                doubt = f", so a loss above {within} is not ruled out" * may_exceed
                 text += (
-                    f"On the same rows, the difference is {difference(gap, _INTERVAL)}. "
+                    f"On the same rows, the difference is {difference(gap, _INTERVAL)}{doubt}. "
                     f"If {what} does not matter, take {self._named(top)}."
                 )
         unpaired = [each for each in lesser if each.versus_best and each.versus_best.low is None]

@@ -41,3 +41,12 @@ def test_a_best_score_that_could_not_be_corrected_is_called_flattered():
     text = " ".join(sweep_answer(sweep, sweep.datasets[0]))
     assert "flatters" in text
     assert "too few rows" in text
+
+
+def test_a_loss_above_the_allowed_one_is_called_possible_only_where_the_interval_reaches_it():
+    sweep = stored.sweep()
+    for max_loss, is_possible in ((0.01, True), (0.02, False)):
+        sweep.datasets[0].max_loss = max_loss
+        why = sweep_answer(sweep, sweep.datasets[0])[2]
+        assert f"smallest model within {max_loss} of the best" in why
+        assert ("not ruled out" in why) == is_possible
