@@ -18,7 +18,9 @@ _of_risks = partial(
 @_of_risks("calibration_slope", ideal=1)
 def calibration_slope(truth: Ints, predicted: Floats, *, weights: Floats | None = None) -> float:
     """Slope of the outcome's log-odds on the predicted ones. Below 1, risks are too extreme."""
-    return calibration_line(truth == 1, predicted, weights)[1] if predicted.ndim == 1 else math.nan
+    if predicted.ndim > 1:
+        return math.nan
+    return calibration_line(truth == 1, predicted, weights, only="slope")[1]
 
 
 @_of_risks("calibration_intercept", ideal=0)
@@ -26,4 +28,6 @@ def calibration_intercept(
     truth: Ints, predicted: Floats, *, weights: Floats | None = None
 ) -> float:
     """What the predicted log-odds lack overall. Above 0, risks are too low."""
-    return calibration_line(truth == 1, predicted, weights)[0] if predicted.ndim == 1 else math.nan
+    if predicted.ndim > 1:
+        return math.nan
+    return calibration_line(truth == 1, predicted, weights, only="intercept")[0]

@@ -1,20 +1,30 @@
 """Whether predicted risks can be taken at their word, for the metrics and the report alike."""
 
+from typing import Literal
+
 import numpy as np
 
 from .arrays import Bools, Floats
 
 # Log-odds that differ by less than this differ by rounding, in single precision.
 _SAME = 1e-6
-_MOST_STEPS = 100
+_MOST_STEPS, _TRUSTED = 100, 15
+
+Part = Literal["intercept", "slope"]
 
 
 def calibration_line(
-    happened: Bools, risks: Floats, weights: Floats | None = None
+    happened: Bools, risks: Floats, weights: Floats | None = None, *, only: Part | None = None
 ) -> tuple[float, float]:
     """The intercept with the slope held at 1, and the slope, of the outcome on logit(risk).
 
     Both are NaN if the risks are all the same, separate the outcomes, or are certain and wrong.
+
+    Args:
+        happened: Whether each row had the outcome.
+        risks: Each row's predicted probability of it.
+        weights: The rows' weights.
+        only: "intercept" or "slope", to fit just that one and leave the other NaN.
     """
     from scipy.special import logit
 
@@ -32,11 +42,15 @@ def calibration_line(
     if min(no.max() - yes.min(), yes.max() - no.min()) < _SAME:
         return np.nan, np.nan
     ones, spread, weights = np.ones(len(odds)), odds.std(), weights / weights.sum()
-    (intercept,) = _logistic(happened, ones[None], odds, weights)
-    _, slope = _logistic(happened, np.array([ones, (odds - odds.mean()) / spread]), 0, weights)
-    return float(intercept), float(slope / spread)
-
-
+    intercept = slope = np.nan
+    if only != "slope":
+        (intercept,) = _logistic(happened, ones[None], odds, weights)
+    if only != "intercept":
+        # From the risks as they are, unless they are so extreme that no risk is a better start.
+        start = float(np.abs(odds).max() < _TRUSTED)
+        columns = np.array([ones, (odds - odds.mean()) / spread])
+        slope = start + _logistic(happened, columns, start * odds, weights)[1] / spread
+    return float(intercept), float(slope)
 def net_benefit(happened: Bools, risks: Floats, weights: Floats, thresholds: Floats) -> Floats:
     """Of acting on each risk at or above a threshold (Vickers and Elkin, 2006), per row."""
     return np.array(
@@ -61,9 +75,9 @@ def _logistic(happened: Bools, columns: Floats, offset: Floats | float, weights:
         curvature = columns * (weights * risks * (1 - risks)) @ columns.T
         gradient = columns @ (weights * (happened - risks))
         step = np.linalg.solve(curvature + 1e-14 * np.eye(len(at)), gradient)
-        if np.abs(step).max() < 1e-7:
+        if np.abs(step).max() < 1e-5:
             return np.asarray(at + step)
-        while np.abs(step).max() > 0.1 and loss(at + step) > loss(at):
+        while np.abs(step @ columns).max() > 1 and loss(at + step) > loss(at):
             step /= 2
         at += step
     return np.full(len(at), np.nan)

@@ -9,6 +9,10 @@ import numpy as np
 from .arrays import Floats, Ints
 
 
+# Scores may span this much as they are. Beyond it, the gaps between them are narrowed to _GAP.
+_WIDEST, _GAP = 500, 80
+
+
 class Evaluated(NamedTuple):
     # Infinite where the scores are too far apart to be computed with.
     deviance: Floats
@@ -147,6 +151,22 @@ class RiskSets:
 
     def evaluate(self, scores: Floats) -> Evaluated:
         """Cox's model at these log hazard ratios."""
+        if np.ptp(scores, axis=-1).max(initial=0) < _WIDEST:
+            return self._evaluate(scores)
+        # A wild cell puts a row so far from the rest that exp() fails. Across a wide gap only
+        # the higher side counts in a risk set, so gaps are narrowed, and then charged for.
+        order = scores.argsort(axis=-1)
+        ranked = np.take_along_axis(scores, order, axis=-1)
+        cuts = np.maximum(np.diff(ranked, prepend=ranked[..., :1]) - _GAP, 0).cumsum(axis=-1)
+        by_row, ranked = np.take_along_axis(cuts, order.argsort(axis=-1), axis=-1), ranked - cuts
+        found = self._evaluate(scores - by_row)
+        highest = np.log(np.fmax(found.totals, 1e-300)) + ranked[..., -1:] + _GAP / 2
+        for fit in np.ndindex(scores.shape[:-1]):
+            by_event = cuts[fit][np.searchsorted(ranked[fit], highest[fit]) - 1]
+            found.deviance[fit] += 2 * (by_event @ self.shares - by_row[fit] @ self.observed)
+        return found
+
+    def _evaluate(self, scores: Floats) -> Evaluated:
         top = scores.max(axis=-1, keepdims=True)
         with np.errstate(all="ignore"):
             risks = np.exp(scores - top)

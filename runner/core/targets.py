@@ -217,6 +217,7 @@ class Classes(Target):
             *("accuracy", "balanced_accuracy", "precision", "recall", "f1", "mcc"),
             *(("specificity", "npv", "f1_negative") if len(self.labels) == 2 else ()),
             *("roc_auc", "pr_auc", "log_loss", "brier"),
+            *(("calibration_slope", "calibration_intercept") if len(self.labels) == 2 else ()),
         )
 
     @property

@@ -244,13 +244,15 @@ def _grid(causes: list[Survival]) -> Floats:
 def _log_baseline(target: Survival, weights: Floats | None, scores: Floats, grid: Floats) -> Floats:
     """Each stratum's hazard in each step, at a score of 0. Ties are Efron's, as in R's survfit."""
     sets = target.risk_sets(weights)
-    totals = sets.evaluate(scores[sets.order]).totals
+    _, risks, totals, _ = sets.evaluate(scores := scores[sets.order])
+    middle = scores.argsort()[len(scores) // 2]
+    offset = np.log(max(risks[middle] / sets.weights[middle], 1e-300)) - scores[middle]
     strata = 0 if target.strata is None else target.strata[sets.order[sets.events]]
     shape = len(target.stratum_names) or 1, len(grid) + 1
     cells = strata * shape[1] + np.searchsorted(grid, sets.times)
     hazards = np.bincount(cells, sets.shares / np.maximum(totals, 1e-300), shape[0] * shape[1])
     with np.errstate(divide="ignore"):
-        return np.asarray(np.log(hazards.reshape(shape)[:, :-1]) - scores.max())
+        return np.asarray(np.log(hazards.reshape(shape)[:, :-1]) + offset)
 
 
 def _portable(estimator: Any) -> Any:

@@ -90,6 +90,17 @@ def test_a_level_without_events_is_named_and_has_no_hazard_ratio(test):
     assert any(w.startswith("Diverging coefficient") and "spared" in w for w in result.warnings)
 
 
+@pytest.mark.parametrize("which", ["first", "last"])
+def test_one_wild_cell_does_not_hide_a_predictor(which):
+    table = simulated().sort_values("time", ascending=which == "first", ignore_index=True)
+    table.loc[0, ["x0", "status"]] = 99999 if which == "first" else -99999, 1
+    # The wild row is ranked rightly for certain, so the others decide the fit.
+    expected = select(cohorts.problem(table[1:]), "forward", criterion="aic").steps
+    found = said_by(lambda: select(cohorts.problem(table), "forward", criterion="aic"))[0].steps
+    assert [step.feature for step in found] == [step.feature for step in expected]
+    assert found[-1].score == pytest.approx(expected[-1].score)
+
+
 def test_more_columns_than_events_still_gives_figures():
     result = cohorts.run(simulated(40, 60), "forward", metrics={"horizon": 0.5}).result
     assert result.baselines["all_features"]["brier"].value > result.metrics["brier"].value
