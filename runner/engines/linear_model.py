@@ -98,6 +98,10 @@ class LinearModel(ABC):
     def finalists(self, features: Ints, adding: bool, rating: Rating | None) -> list[Change]:
         """At most one move of each rank, among them the best by `rating`, or else by its test."""
 
+    def removal_floors(self, features: Ints) -> Changes | None:
+        """Bounds on `removals` that need no fit: no deviance is lower, and no p-value higher."""
+        return None
+
     @property
     def dispersion(self) -> float:
         """Pearson's statistic per residual degree of freedom."""

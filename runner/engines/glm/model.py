@@ -128,6 +128,11 @@ class Glm(LinearModel):
         models.fit_all(models.movable)
         return self._test_removals(models) if test else Changes(models.ranks, models.floors)
 
+    def removal_floors(self, features: Ints) -> Changes | None:
+        if self.optimum.separated:
+            return None
+        return self._test_removals(Smaller(self.optimum, features, self.span))
+
     def predictors_after(self, features: Ints, other: Floats, *, adding: bool) -> Floats:
         """The predictor of other rows after each move; NaN where a term is aliased or diverges.
 
