@@ -24,6 +24,7 @@ def main() -> int:
     os.environ.update(dict.fromkeys(THREAD_LIMITS, "1"))
     from benchmarks import (
         lasso_rows,
+        likelihood_rows,
         package_rows,
         scale_rows,
         selector_rows,
@@ -31,7 +32,15 @@ def main() -> int:
         sweep_rows,
     )
 
-    modules = selector_rows, lasso_rows, package_rows, scale_rows, start_rows, sweep_rows
+    modules = (
+        selector_rows,
+        lasso_rows,
+        package_rows,
+        scale_rows,
+        likelihood_rows,
+        start_rows,
+        sweep_rows,
+    )
     known = {row.__name__: row for module in modules for row in module.ROWS}
     parser = _parser()
     given = parser.parse_args()

@@ -27,10 +27,10 @@ def select(table: Table, name: str, options: Mapping[str, Any], **more: Any) -> 
     return selection
 
 
-def select_by_cox(table: Table) -> featsweep.Selection:
+def select_by_cox(table: Table, selector: Mapping[str, Any], **roles: Any) -> featsweep.Selection:
     """The transformer takes no survival, so this is a run's own reading, checks and selection."""
-    source = frame_source(table.X, {"target": table.y.abs(), "event": table.y > 0}, {})
-    config = {"selector": {"name": "forward", "criterion": "aic"}, "estimator": estimator("linear")}
+    source = frame_source(table.X, {"target": table.y.abs(), "event": table.y > 0}, roles)
+    config = {"selector": selector, "estimator": estimator("linear")}
     built = assemble(check_config(config, source), source.load(0, 10**9), None)
     return built.selector(featsweep.Problem(built.dataset.sample, built.context))
 
@@ -62,7 +62,7 @@ def contest(
     *,
     every_size: bool = False,
 ) -> list[Line]:
-    """`target` is the least ratio to the fastest peer, or the engine that must have run."""
+    """`target` is the least speed-up over the fastest peer, or the engine that must have run."""
     work, selection = f"{work}, {table.shape}", ours.answer
     note = (
         f"`{selection.engine}`, " * bool(selection.engine) + f"{len(selection.features)} selected"
@@ -74,7 +74,7 @@ def contest(
         subsets = [frozenset(best.features) for best in selection.sizes if best.size]
     theirs = {name: peer(table, settings) for name, peer in peers.items()}
     fastest = min(theirs, key=lambda name: theirs[name].seconds)
-    ratio = theirs[fastest].seconds / ours.seconds
+    gain = theirs[fastest].seconds / ours.seconds
     faults = [difference(subsets, timed.answer, name) for name, timed in theirs.items()]
     return [
         Line(
@@ -82,9 +82,9 @@ def contest(
             seconds(ours.seconds),
             fastest,
             seconds(theirs[fastest].seconds),
-            f"{times(ratio)} faster",
-            "the fast path" if isinstance(target, str) else f"≥ {target:g}×",
-            met=selection.engine == target if isinstance(target, str) else ratio >= target,
+            times(1 / gain),
+            "the fast path" if isinstance(target, str) else f"≤ {times(1 / target)}",
+            met=selection.engine == target if isinstance(target, str) else gain >= target,
             note=note,
             fault="; ".join(filter(None, faults)),
         )

@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks.peers import r
 from benchmarks.row import Line, Settings
 
-_HEADINGS = ("Row", "Work", "featsweep", "Compared with", "Its figure", "Ratio", "Notes")
+_HEADINGS = ("Row", "Work", "featsweep", "Compared with", "Its figure", "featsweep ÷ it", "Notes")
 _LIBRARIES = ("featsweep", "numpy", "scipy", "pandas", "scikit-learn", "statsmodels", "mlxtend")
 
 

@@ -27,8 +27,8 @@ def boruta(settings: Settings) -> list[Line]:
     theirs = once(lambda: model.fit(X.to_numpy(), table.y.to_numpy()).support_, settings)
     note += f"; BorutaPy {_recovered(set(X.columns[theirs.answer]), relevant)}"
     ratio = theirs.seconds / ours.seconds
-    figures = seconds(ours.seconds), "BorutaPy", seconds(theirs.seconds), f"{times(ratio)} faster"
-    return [Line(work, *figures, "≥ 2×", met=ratio >= 2, note=note, fault=fault)]
+    figures = seconds(ours.seconds), "BorutaPy", seconds(theirs.seconds), times(1 / ratio)
+    return [Line(work, *figures, "≤ 0.50×", met=ratio >= 2, note=note, fault=fault)]
 
 
 def mrmr(settings: Settings) -> list[Line]:

@@ -23,6 +23,7 @@ class Line:
     ours: str = ""
     peer: str = ""
     theirs: str = ""
+    # From `times`.
     ratio: str = ""
     target: str = ""
     # None where nothing was compared; `note` then says why.
@@ -44,7 +45,9 @@ def costs_at_most(
     limit: float, work: str, ours: float, peer: str, theirs: float, unit: Callable[[float], str]
 ) -> Line:
     ratio = ours / theirs
-    return Line(work, unit(ours), peer, unit(theirs), times(ratio), f"≤ {limit:g}×", ratio <= limit)
+    return Line(
+        work, unit(ours), peer, unit(theirs), times(ratio), f"≤ {times(limit)}", ratio <= limit
+    )
 
 
 def seconds(value: float) -> str:
@@ -56,7 +59,8 @@ def megabytes(n_bytes: float) -> str:
 
 
 def times(ratio: float) -> str:
-    return f"{figure(ratio)}×"
+    """featsweep's figure over the other's, so that lower is always better."""
+    return f"{figure(ratio)}×" if ratio >= 0.2 else f"1/{figure(1 / ratio)}"
 
 
 def figure(value: float) -> str:

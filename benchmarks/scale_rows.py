@@ -30,7 +30,7 @@ def tall_forward(settings: Settings) -> list[Line]:
     ours, qr = time_featsweep(table, settings, "forward", {}), _one_qr(table, settings)
     work = f"Forward by p-value, {table.shape}"
     line = costs_at_most(1.5, work, ours.seconds, "one LAPACK QR", qr, seconds)
-    return [replace(line, fault=_overlooked(table, list(ours.answer.features)))]
+    return [replace(line, fault=overlooked(table, list(ours.answer.features)))]
 
 
 def tall_run(settings: Settings) -> list[Line]:
@@ -38,8 +38,8 @@ def tall_run(settings: Settings) -> list[Line]:
     table = _tall(settings)
     qr, work = _one_qr(table, settings), f"The default run from Parquet, {table.shape}"
     with workplace(settings) as place:
-        cost = _default_run(place, table)
-        fault = _overlooked(table, cost.result()["selected"])
+        cost = default_run(place, table)
+        fault = overlooked(table, cost.result()["selected"])
     return [
         replace(costs_at_most(2.5, work, cost.seconds, "one LAPACK QR", qr, seconds), fault=fault),
         costs_at_most(
@@ -95,7 +95,7 @@ def rows_selector(settings: Settings) -> list[Line]:
     work, peer = f"Stepwise by p-value, {large.shape}", "a tenth of the rows"
     line = costs_at_most(12, work, grown.seconds, peer, base.seconds, seconds)
     return [
-        replace(line, fault=_overlooked(large, list(grown.answer.features))),
+        replace(line, fault=overlooked(large, list(grown.answer.features))),
         costs_at_most(12, "Its memory above start-up", high - idle, peer, low - idle, megabytes),
     ]
 
@@ -114,9 +114,9 @@ def rows_auto(settings: Settings) -> list[Line]:
 
 def _grown(work: str, small: Table, large: Table, settings: Settings, *keys: str) -> list[Line]:
     with workplace(settings) as place:
-        _default_run(place, small.corner())
-        base, grown = _default_run(place, small, *keys), _default_run(place, large, *keys)
-        fault = _overlooked(large, grown.result()["selected"])
+        default_run(place, small.corner())
+        base, grown = default_run(place, small, *keys), default_run(place, large, *keys)
+        fault = overlooked(large, grown.result()["selected"])
     work, peer = f"{work}, {large.shape}", "a tenth of the rows"
     return [
         replace(costs_at_most(12, work, grown.seconds, peer, base.seconds, seconds), fault=fault),
@@ -165,8 +165,8 @@ def _against(
     limit: float, work: str, table: Table, peer: str, easier: Table, settings: Settings
 ) -> list[Line]:
     with workplace(settings) as place:
-        _default_run(place, easier)
-        base, cost = _default_run(place, easier), _default_run(place, table)
+        default_run(place, easier)
+        base, cost = default_run(place, easier), default_run(place, table)
     return [costs_at_most(limit, work, cost.seconds, peer, base.seconds, seconds)]
 
 
@@ -210,7 +210,7 @@ def _one_qr(table: Table, settings: Settings) -> float:
     return factor(len(table.X))
 
 
-def _default_run(place: Workplace, table: Table, *keys: str) -> Cost:
+def default_run(place: Workplace, table: Table, *keys: str) -> Cost:
     path = place.folder / "table.parquet"
     table.X.assign(y=table.y).to_parquet(path)
     return place.featsweep("dataset=file", f"dataset.path='{path}'", "dataset.target=y", *keys)
@@ -224,7 +224,7 @@ def _selecting(place: Workplace, table: Table, name: str, options: str = "{}") -
     return place.python(_SELECTING, *paths, name, options)
 
 
-def _overlooked(table: Table, selected: list[str]) -> str:
+def overlooked(table: Table, selected: list[str]) -> str:
     """With this many rows, any sound search finds every true feature."""
     missing = sorted(table.true_features.difference(selected))
     return f"true features were not selected: {missing}" if missing else ""

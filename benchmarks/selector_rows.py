@@ -16,7 +16,7 @@ from benchmarks import tables
 from benchmarks.contest import contest, difference, in_python, select_by_cox, time_featsweep
 from benchmarks.peers import r, refitting
 from benchmarks.peers.wrappers import Search
-from benchmarks.row import Line, Settings, SkippedError, seconds, times
+from benchmarks.row import Line, Settings, SkippedError, costs_at_most, seconds, times
 from benchmarks.timing import best_of
 
 _PER_CANDIDATE = "statsmodels, a refit per candidate"
@@ -80,12 +80,20 @@ def _linear_search(work: str, settings: Settings, **options: Any) -> list[Line]:
     return contest(f"{work} to 20, linear", table, settings, ours, peers, 250)
 
 
-def logistic_forward(settings: Settings) -> list[Line]:
-    """Logistic forward by p-value"""
-    table = tables.simulated(2000, 40, 10, classes=True)
-    ours = time_featsweep(table, settings, "forward", {})
-    peers = {_PER_CANDIDATE: in_python(refitting.forward)}
-    return contest("Logistic forward by p-value", table, settings, ours, peers, 75)
+def logistic_backward(settings: Settings) -> list[Line]:
+    """Logistic backward by AIC"""
+    table = tables.simulated(5000, 100, 20, classes=True)
+    ours = time_featsweep(table, settings, "backward", {"criterion": "aic"})
+    steps, peer = ours.answer.steps, "only the first 2 steps of R's `step` on `glm`"
+    work = f"Logistic backward by AIC, all {len(steps)} steps, {table.shape}"
+    if not settings.peers:
+        return [Line(work, seconds(ours.seconds))]
+    theirs, left = (
+        r.select("logistic", table, settings),
+        {*table.X} - {s.feature for s in steps[:2]},
+    )
+    line = costs_at_most(1 / 100, work, ours.seconds, peer, theirs.seconds, seconds)
+    return [replace(line, fault=difference([frozenset(left)], theirs.answer, "R"))]
 
 
 def logistic_sequential(settings: Settings) -> list[Line]:
@@ -101,8 +109,9 @@ def logistic_sequential(settings: Settings) -> list[Line]:
 def cox_forward(settings: Settings) -> list[Line]:
     """Cox forward by AIC"""
     table = tables.censored(2000, 40, 10)
-    select_by_cox(table.corner())
-    ours = best_of(lambda: select_by_cox(table), settings)
+    forward = {"name": "forward", "criterion": "aic"}
+    select_by_cox(table.corner(), forward)
+    ours = best_of(lambda: select_by_cox(table, forward), settings)
     peers = {"R's `step` on `coxph`": partial(r.select, "cox")}
     return contest("Cox forward by AIC", table, settings, ours, peers, 25, every_size=True)
 
@@ -160,9 +169,9 @@ def xgboost_two_jobs(settings: Settings) -> list[Line]:
             seconds(two.seconds),
             "`n_jobs=1`",
             seconds(one.seconds),
-            f"{times(one.seconds / two.seconds)} faster",
-            "≥ 1.7×",
-            met=one.seconds / two.seconds >= 1.7,
+            times(two.seconds / one.seconds),
+            "≤ 0.59×",
+            met=two.seconds / one.seconds <= 0.59,
             fault=difference(two.answer, one.answer, "n_jobs=1"),
         )
     ]
@@ -214,7 +223,7 @@ ROWS = (
     sequential,
     sequential_floating,
     sequential_backward,
-    logistic_forward,
+    logistic_backward,
     logistic_sequential,
     cox_forward,
     best_subset,

@@ -29,6 +29,10 @@ methods <- list(
     model <- step(lm(y ~ 1, table), scope = scope, direction = "both", trace = 0)
     list(attr(terms(model), "term.labels"))
   },
+  # Only the first two steps, since the whole path would take a quarter of an hour.
+  logistic = function(table) {
+    list(attr(terms(step(glm(y ~ ., binomial, table), trace = 0, steps = 2)), "term.labels"))
+  },
   # The times are negative where censored. Its subsets are those along the path.
   cox = function(table) {
     scope <- reformulate(setdiff(names(table), "y"))

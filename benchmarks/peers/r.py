@@ -16,8 +16,10 @@ if TYPE_CHECKING:
 
 _SCRIPT = Path(__file__).with_name("peers.R")
 
-Method = Literal["step", "cox", "leaps", "path", "validated_path", "halves", "validated_halves"]
-_PACKAGES = {"step": "stats", "cox": "survival", "leaps": "leaps"}
+Method = Literal[
+    "step", "logistic", "cox", "leaps", "path", "validated_path", "halves", "validated_halves"
+]
+_PACKAGES = {"step": "stats", "logistic": "stats", "cox": "survival", "leaps": "leaps"}
 
 
 def select(method: Method, table: Table, settings: Settings) -> Timed[list[frozenset[str]]]:

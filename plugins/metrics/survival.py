@@ -3,7 +3,7 @@
 import numpy as np
 
 from featsweep import metric
-from featsweep.toolkit import Floats, Ints
+from featsweep.toolkit import Floats, Ints, cox_slopes
 
 
 @metric(
@@ -47,6 +47,27 @@ def c_index(
         return np.full(predicted.shape[:-1], np.nan)
     agreeing[np.isnan(scores).any(axis=1)] = np.nan
     return np.asarray(np.clip(agreeing / pairs, 0, 1).reshape(predicted.shape[:-1]))
+
+
+@metric(
+    "cox_slope",
+    task="survival",
+    batched=True,
+    pooled=True,
+    ideal=1,
+    undefined="the risk scores are constant, or rank every held-out event rightly",
+)
+def cox_slope(
+    truth: Floats,
+    predicted: Floats,
+    *,
+    weights: Floats | None = None,
+    strata: Ints | None = None,
+    entry: Floats | None = None,
+) -> Floats:
+    """The risk score's coefficient in a Cox model. Below 1, the hazard ratios are too extreme."""
+    slopes = cox_slopes(truth, predicted.reshape(-1, len(truth)), weights, strata, entry)
+    return slopes.reshape(predicted.shape[:-1])
 
 
 def _weight_below(

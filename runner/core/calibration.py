@@ -51,6 +51,8 @@ def calibration_line(
         columns = np.array([ones, (odds - odds.mean()) / spread])
         slope = start + _logistic(happened, columns, start * odds, weights)[1] / spread
     return float(intercept), float(slope)
+
+
 def net_benefit(happened: Bools, risks: Floats, weights: Floats, thresholds: Floats) -> Floats:
     """Of acting on each risk at or above a threshold (Vickers and Elkin, 2006), per row."""
     return np.array(

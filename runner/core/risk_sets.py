@@ -8,7 +8,6 @@ import numpy as np
 
 from .arrays import Floats, Ints
 
-
 # Scores may span this much as they are. Beyond it, the gaps between them are narrowed to _GAP.
 _WIDEST, _GAP = 500, 80
 

@@ -97,7 +97,7 @@ class Survival(Target):
     @property
     def usual_metrics(self) -> tuple[str, ...]:
         of_risks = ("roc_auc", "brier", "calibration_slope", "calibration_intercept")
-        return ("c_index", *(of_risks if self.horizons else ()))
+        return ("c_index", "cox_slope", *(of_risks if self.horizons else ()))
 
     @property
     def n_events(self) -> int:
@@ -149,9 +149,6 @@ class Survival(Target):
     def predicted(self, answer: NDArray[Any]) -> Floats:
         # Rows with the same features must tie, whatever the rounding of their sums.
         return answer.astype(float).round(12)
-
-    def probabilities(self, predict_proba: Any) -> Floats | None:
-        return None if self.horizon is None else predict_proba()[:, 1]
 
     def columns(self, predicted: NDArray[Any], probabilities: Floats | None) -> dict[str, Any]:
         columns = {"truth": self.times, "event": self.events, "predicted": predicted}

@@ -56,9 +56,6 @@ class RiskGroup:
     def observed(self, horizon: float) -> tuple[float, float, float] | None:
         return self.curve.interval(horizon)
 
-    values = property(lambda self: self.target.values)
-    predicted = property(lambda self: self.mean_risk(self.target.horizon))
-
 
 @dataclass(frozen=True, eq=False)
 class SurvivalSection:
