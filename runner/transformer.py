@@ -154,6 +154,10 @@ class FeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self.support_ = np.array([name in chosen for name in features.names])
         return self
 
+    def transform(self, X: Any) -> Any:
+        """The chosen columns of `X`: an array, or a frame if `set_output` asks for one."""
+        return super().transform(as_pandas(X))
+
     def _get_support_mask(self) -> Bools:
         check_is_fitted(self, "support_")
         return self.support_

@@ -17,7 +17,6 @@ from ..core.dataset import RowNames
 from ..core.errors import UserError, first_line
 from ..core.names import Name, listing
 from ..core.notices import warn
-from ..core.survival import risk_column
 from ..data.columns.dates import DateReader
 from ..data.columns.exposure import checked_exposure
 from ..data.frames import as_frame
@@ -26,6 +25,7 @@ from ..data.read.notation import clean_cells
 from ..data.read.settings import Reading
 from ..data.source import RawTable
 from ..jobs.versions import version_changes
+from ..models.hazards import stored_risks
 from ..store.runs import MODEL, RESULT
 from ..store.schema import RunResult
 from ..store.sweeps import is_sweep, load_sweep
@@ -96,10 +96,10 @@ def predict_frame(folder: Path, result: RunResult, frame: pd.DataFrame) -> pd.Da
 def _needs(model: Any, result: RunResult) -> RequiredColumns:
     # A model of no features has no names, and one from release 1.0 has no dates.
     names = [*getattr(model, "feature_names_in_", ())] if result.selected else []
-    exposure = _column_for("exposure", result)
+    exposure, strata = _column_for("exposure", result), getattr(model, "strata", {})
     return RequiredColumns(
-        [*names, *filter(None, [exposure])],
-        model.levels,
+        [*names, *strata, *filter(None, [exposure])],
+        {**model.levels, **strata},
         getattr(model, "dates", ()),
         getattr(model, "helpers", ()),
         local_times=hasattr(model, "helpers"),
@@ -177,17 +177,17 @@ def _predict(model: Any, result: RunResult, frame: pd.DataFrame, rows: RowNames)
             # A model from release 1.0 would repeat our own warning.
             warnings.filterwarnings("ignore", "Found unknown categories")
             predicted = np.ravel(model.predict(frame))
+            if model.labels is None:
+                risks = stored_risks(model, frame, rows.place)
+                return pd.DataFrame(columns | {"predicted": predicted * exposure} | risks)
             chances = model.predict_proba(frame) if hasattr(model, "predict_proba") else None
+    except UserError:
+        raise
     except (ValueError, AttributeError) as error:
         raise UserError(
             f"The model cannot predict these rows: {first_line(error)}. Look for extreme values, "
             "or repeat the run if the libraries have changed."
         ) from error
-    if model.labels is None:
-        columns["predicted"] = predicted * exposure
-        if chances is not None and getattr(model, "horizon", None) is not None:
-            columns[risk_column(model.horizon)] = chances[:, 1]
-        return pd.DataFrame(columns)
     columns["predicted"] = model.labels[predicted.astype(np.intp)]
     if chances is not None:
         for label, column in zip(model.labels, chances.T.astype(float), strict=True):

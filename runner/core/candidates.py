@@ -65,9 +65,6 @@ class Candidates(Mapping[str, Candidate]):
     def __len__(self) -> int:
         return len(self._by_name)
 
-    def __call__(self, columns: Sequence[str]) -> tuple[str, ...]:
-        return self.among(columns) if self else tuple(columns)
-
     def among(self, columns: Iterable[str]) -> tuple[str, ...]:
         """The candidates that can be made from these columns."""
         present = set(columns)

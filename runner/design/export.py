@@ -22,6 +22,7 @@ from .spellings import as_pandas_reads, taken_for_gaps, with_decimals
 MISSING_LEVEL = ""
 # A lookup table has a row for each level, then one for any other, and one for a gap.
 _UNSEEN = -2
+_FEW_COLUMNS = 30
 _ZONE = r"(\d:\d\d(?:\.\d+)?) ?(?:Z|UTC|[-+]\d\d:?\d\d)$"
 
 
@@ -113,8 +114,11 @@ def _reader(design: Design) -> Step:
     features, inputs, seen = design.sample.features, design.inputs, seen_levels(design)
     numbers = [name for name in inputs if features.kind_of(name) == "number"]
     others = [name for name in inputs if features.kind_of(name) != "number"]
+    as_floats = methodcaller("to_numpy", dtype=float, na_value=np.nan)
+    # pandas is quicker at giving a few columns one by one than as a frame.
+    groups: Sequence[object] = numbers if len(numbers) <= _FEW_COLUMNS else [numbers]
     columns = side_by_side(
-        chained(itemgetter(numbers), methodcaller("to_numpy", dtype=float, na_value=np.nan)),
+        *(chained(itemgetter(group), as_floats) for group in groups),
         *(
             chained(
                 itemgetter(name),
@@ -143,12 +147,12 @@ def _codes(features: Features, name: str, seen: Sequence[str]) -> Steps:
     code_of = {other: code_of[level] for other, level in others} | code_of
     code_of[MISSING_LEVEL] = -1.0
     return (
-        methodcaller("astype", object),
-        methodcaller("to_numpy", na_value=level_behind_gaps(seen) or MISSING_LEVEL),
+        methodcaller("to_numpy", dtype=object, na_value=level_behind_gaps(seen) or MISSING_LEVEL),
         partial(map, code_of.get),
         list,
+        # None, which any other cell gets, becomes NaN, and then the lowest code.
         partial(np.array, dtype=float),
-        filling(_UNSEEN),
+        partial(np.fmax, _UNSEEN),
     )
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -54,16 +53,6 @@ class Recipe(ColumnRules):
         if self.all_pairs:
             return tuple(name for name in names if not self.candidates[name].requires)
         return names
-
-    def sources(self, names: Sequence[str]) -> Sequence[str]:
-        if not self.candidates:
-            return names
-        own = (self.candidates[name].requires or (name,) for name in names)
-        return list(dict.fromkeys(part for each in own for part in each))
-
-    @cached_property
-    def interactions(self) -> dict[str, tuple[str, ...]]:
-        return {each.name: each.sources for each in self.candidates.of_kind("interaction")}
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from ..families.regression import MOST_COEFFICIENTS
 from ..selection.problem import Problem
 from ..selection.selector import Selector
 from ..store.coefficient_schema import Coefficient, CoefficientTable, FeatureTests
-from .doubts import warn_of_medians, warn_of_thin_terms
+from .doubts import warn_of_gaps, warn_of_thin_terms
 from .imputations import pooled_fit
 from .table_fit import TableFit
 
@@ -26,6 +26,10 @@ _CAUTION = (
     "too large, its intervals too narrow and its p-values too small."
 )
 
+_PROFILED = (
+    "P-values and intervals are from the profile of the penalised likelihood, as in R's logistf; "
+    "the statistic is Wald's."
+)
 _MOST_TESTS = 200
 # Rows times coefficients squared, which is a few seconds of work, and the cells that a fit copies.
 # Each is for least squares, then for an iterative fit.
@@ -67,19 +71,22 @@ def coefficient_table(
         return table
     terms = _terms(fitted.design)
     table.rows, table.tests = _rows(fitted, terms), list(_tests(fitted))
-    table.errors, table.imputations = getattr(fitted.fit, "errors", "model"), fitted.imputations
+    table.errors, table.imputations = fitted.fit.errors, fitted.imputations
+    table.profiled = fitted.fit.profile is not None
     table.filled_cells = _gaps(design, categories=bool(fitted.imputations))
     if table.filled_cells:
         table.gaps = "imputations" if fitted.imputations else "model" if design.filler else "median"
     table.notes = [
         *_lost_terms(terms, fitted.fit.kept, table.rows),
+        *([f"The fit has {family.penalty}."] if family.penalty else []),
+        *[_PROFILED] * table.profiled,
         *fitted.fit.notes,
         *_gap_notes(table, asked=imputations),
         *_reading_notes(fitted.design),
     ]
     warn_of_thin_terms(design)
-    if table.gaps == "median":
-        warn_of_medians(design)
+    if not table.imputations:
+        warn_of_gaps(design)
     return table
 
 
@@ -152,7 +159,7 @@ def _rows(fitted: TableFit, terms: Sequence[str]) -> list[Coefficient]:
     family, fit, first = fitted.family, fitted.fit, int(fitted.family.has_intercept)
     labels = family.contrasts(fitted.design.rows.target)
     terms = [*["(intercept)"] * first, *(terms[at] for at in fit.kept)]
-    figures = fitted.wald()._asdict()
+    figures = fitted.wald(profile=True)._asdict()
     figures["vif"] = np.tile(np.r_[[np.nan] * first, fit.inflation], len(labels))
     if family.ratio:
         with np.errstate(over="ignore"):

@@ -10,7 +10,7 @@ from ..design.design import Design
 
 # A term is thin if fewer rows than both of these set it apart.
 _HANDFUL, _HANDFUL_SHARE = 10, 0.05
-# The median is taken to bias a table from this share of gaps, and this correlation.
+# Gaps are taken to bias a table from this share of gaps, and this correlation.
 _REAL_SHARE, _RELATED = 0.05, 0.2
 _MOST_ROWS = 20_000
 
@@ -46,36 +46,51 @@ def warn_of_thin_terms(design: Design) -> None:
     )
 
 
-def warn_of_medians(design: Design) -> None:
-    """Where the median stands in for much of a feature that others in the table go with."""
-    features, step = design.sample.features, max(len(design.matrix) // _MOST_ROWS, 1)
-    matrix, found = design.matrix[::step], {}
-    pieces = [design.pieces[at] for at in design.spans.owners]
-    for name in (name for name in design.sources if name not in features.levels):
-        column = features.column(name)[:, 0]
-        known, share = ~np.isnan(column[::step]), np.isnan(column).mean()
-        others = (
-            [at for at, piece in enumerate(pieces) if name not in piece]
-            if share >= _REAL_SHARE
-            else []
-        )
-        if not others or known.sum() < _HANDFUL:
-            continue
-        both = np.c_[column[::step][known], matrix[known][:, others]]
-        both -= both.mean(axis=0)
-        with np.errstate(all="ignore"):
-            both /= np.linalg.norm(both, axis=0)
-        correlations = np.nan_to_num(np.abs(both[:, 0] @ both[:, 1:]))
-        by_chance = np.sqrt(2 * np.log(20 * len(others)) / known.sum())
-        if correlations.max() > max(_RELATED, by_chance):
-            partner = ":".join(pieces[others[correlations.argmax()]])
-            found[name] = f"{share:.0%} of {name} (which goes with {partner})"
-    if found:
+def warn_of_gaps(design: Design) -> None:
+    """Where a constant stands in for much of a feature that others in the table go with."""
+    features = design.sample.features
+    found = {name: words for name in design.sources if (words := _related_gaps(design, name))}
+    levels = {name: words for name, words in found.items() if name in features.levels}
+    if not design.filler and (numbers := {n: w for n, w in found.items() if n not in levels}):
         warn(
             "Medians in the table",
-            f"the median stands in for {listing(found.values(), 3)}",
+            f"the median stands in for {listing(numbers.values(), 3)}",
             so="the estimates are biased, also those of the related features",
             advice="Set evaluation.imputations=20 for the coefficient table, and "
             "preprocess.impute=model for the selection and the predictions.",
-            about=found,
+            about=numbers,
         )
+    if levels:
+        warn(
+            "Gaps as a level",
+            f"one level holds the gaps in {listing(levels.values(), 3)}",
+            so="the related features' estimates are biased if a gap hides an unknown level",
+            advice='If it does, set evaluation.imputations=20. A gap that means "none" is fine.',
+            about=levels,
+        )
+
+
+def _related_gaps(design: Design, name: str) -> str | None:
+    """Its share of gaps and its closest other feature, if both are large enough to matter."""
+    features, step = design.sample.features, max(len(design.matrix) // _MOST_ROWS, 1)
+    column = features.column(name)[::step]
+    known, share = ~np.isnan(column[:, 0]), np.isnan(features.column(name)).mean()
+    if share < _REAL_SHARE or known.sum() < _HANDFUL:
+        return None
+    pieces = [design.pieces[at] for at in design.spans.owners]
+    if not (others := [at for at, piece in enumerate(pieces) if name not in piece]):
+        return None
+    own = (
+        column[known] == np.unique(column[known])[:30] if name in features.levels else column[known]
+    )
+    with np.errstate(all="ignore"):
+        left, right = (
+            (each - each.mean(axis=0)) / each.std(axis=0)
+            for each in (own, design.matrix[::step][known][:, others])
+        )
+        correlations = np.nan_to_num(np.abs(left.T @ right) / len(own), posinf=0).max(axis=0)
+    by_chance = np.sqrt(2 * np.log(20 * len(others) * own.shape[1]) / len(own))
+    if correlations.max() <= max(_RELATED, by_chance):
+        return None
+    partner = ":".join(pieces[others[correlations.argmax()]])
+    return f"{share:.0%} of {name} (which goes with {partner})"

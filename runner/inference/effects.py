@@ -98,7 +98,7 @@ class _Reader:
             classes = [places - 1] if path.by else [*range(places)][-_MOST_CLASSES:]
         found = []
         for at in classes:
-            curve, position = shown[:, at if places > 2 else -1], at + (places == 2)
+            curve, position = shown[:, at], at + (places == 2)
             effect = Effect(
                 feature=name,
                 by=path.by,
@@ -159,7 +159,7 @@ class _Reader:
         # A table of classes sets each against the first.
         output = position - 1 if self.model.fitted.target.labels else 0
         if table and output >= 0 and len(path.ends):
-            wald = table.wald(table.on_terms(matrix[1:] - matrix[0])[output])
+            wald = table.wald(table.on_terms(matrix[1:] - matrix[0])[output], profile=True)
             if table.imputations:
                 # The pooled table has no level for gaps.
                 unknown = np.isnan(path.ends + path.start)

@@ -11,7 +11,6 @@ import numpy as np
 from ..core.arrays import Floats
 from ..core.candidates import Piece
 from ..core.names import listing
-from ..core.survival import risk_column
 from ..design.design import Design
 from ..design.formulas import (
     FUNCTIONS,
@@ -64,7 +63,8 @@ def _written(model: Model, scores: _Scores, matrix: Floats, ending: _Ending) -> 
     _require_few(int(np.count_nonzero(scores.slopes)))
     filler = model.design.filler
     gappy = [name for name in model.design.sources if filler and name in filler.gappy]
-    sheet = Sheet(model.design.sample.features.names, gappy)
+    others = getattr(model.fitted.target, "column_names", {}).values()
+    sheet = Sheet([*model.design.sample.features.names, *others], gappy)
     columns = [
         "",
         *(each for piece in model.design.pieces for each in _columns(model.design, piece, sheet)),
@@ -160,10 +160,8 @@ def _numbers(sheet: Sheet, fitted: str, model: Model) -> None:
 
 def _risks(sheet: Sheet, scores: list[str], model: Model) -> None:
     _numbers(sheet, scores[0], model)
-    hazards, horizon = model.fitted.hazards, model.fitted.target.horizon
-    if hazards and hazards.log_baseline is not None and horizon is not None:
-        hazard = f"{np.exp(hazards.log_baseline):.8g} * exp({scores[0]})"
-        sheet.let(risk_column(horizon), f"1 - exp(-{hazard})")
+    if hazards := model.fitted.hazards:
+        hazards.write_risks(sheet, scores[0])
 
 
 def _probabilities(sheet: Sheet, scores: list[str], model: Model) -> None:

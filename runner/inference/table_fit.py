@@ -48,6 +48,7 @@ class TableFit:
             fits[0],
             estimates=estimates.mean(axis=0),
             covariance=np.mean([each.covariance for each in fits], axis=0) + between,
+            profile=None,
             inflation=np.mean([each.inflation for each in fits], axis=0),
         )
         return cls(family, design, fit, m, between)
@@ -61,8 +62,11 @@ class TableFit:
         weights: Floats = np.asarray(np.kron(np.eye(outputs), own))
         return weights.reshape(outputs, len(own), outputs * own.shape[1])
 
-    def wald(self, weights: Floats | None = None) -> Wald:
-        """The figures of each row's weighted sum of the estimates. By default, of each estimate."""
+    def wald(self, weights: Floats | None = None, *, profile: bool = False) -> Wald:
+        """The figures of each row's weighted sum of the estimates. By default, of each estimate.
+
+        With `profile`, a fit that has one gives the p-values and intervals, which is slow.
+        """
         from scipy import special
 
         fit, df = self.fit, self.fit.residual_df or np.inf
@@ -87,6 +91,9 @@ class TableFit:
         reach = special.stdtrit(degrees, 0.975) * errors
         tails = 2 * special.stdtr(degrees, -np.abs(statistics))
         ends = estimates - reach, estimates + reach
+        if profile and fit.profile and (known := np.isfinite(estimates)).any():
+            own = np.eye(len(estimates)) if weights is None else weights
+            tails[known], ends[0][known], ends[1][known] = fit.profile.intervals(own[known])
         return Wald(estimates, errors, statistics, tails, *ends, missing)
 
     def test(self, columns: Floats) -> JointTest | None:
@@ -112,6 +119,8 @@ class TableFit:
             rest = min(rest, own if t > 4 else t * (1 + 1 / df) * (1 + 1 / gain) ** 2 / 2)
         scaled = estimates / errors
         chi2 = float(scaled @ np.linalg.pinv(total, hermitian=True) @ scaled)
+        if self.fit.profile:
+            chi2 = self.fit.profile.test(weights)
         if rest > 1e9:
             return JointTest(statistic=chi2, df=df, p_value=special.chdtrc(df, chi2))
         p_value = special.fdtrc(df, rest, chi2 / df)

@@ -29,7 +29,9 @@ def as_pipeline(model: Model) -> Pipeline:
     named = bool(names) and is_booster(model.fitted.model) and len(model.fitted.steps) == 1
     if named:
         model, names = replace(model, fitted=copy.deepcopy(model.fitted)), _fit_for_boosters(names)
-        _name_features(model.fitted.model, names)
+        hazards = model.fitted.hazards
+        for booster in hazards.estimators if hazards else [model.fitted.model]:
+            _name_features(booster, names)
     fitted = model.fitted
     encoding = [("encode", as_transformer(design, names, as_frame=named))] if design.names else []
     estimator = _in_own_units(_deciding(model), model)
@@ -56,6 +58,8 @@ def as_pipeline(model: Model) -> Pipeline:
         ranges = np.transpose(extremes(features.values)).tolist()
         others = (name for name in sources if name not in features.levels)
         pipeline.ranges = {name: ranges[features.position_of[name]] for name in others}
+    if fitted.hazards:
+        fitted.hazards.add_risks(pipeline)
     return pipeline
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from ..core.arrays import Floats
+from ..core.arrays import Floats, Ints
 from ..core.dataset import Features
 from ..core.errors import UserError, first_line
 from ..core.metric import Metric
@@ -27,12 +27,13 @@ class Model:
     tuned: Mapping[str, Any] | None = None
 
     def predict(
-        self, features: Features, exposure: Floats | None = None
+        self, features: Features, exposure: Floats | None = None, strata: Ints | None = None
     ) -> tuple[NDArray[Any], Floats | None]:
         """Numbers in the user's units, or classes and their probabilities."""
         matrix = self.design.encode(features)
         values = self.fitted.predict(matrix, self.threshold)
-        return self.design.scale.over(exposure).restore(values), self.fitted.probabilities(matrix)
+        chances = self.fitted.probabilities(matrix, strata)
+        return self.design.scale.over(exposure).restore(values), chances
 
 
 def train(design: Design, learner: Learner, threshold: float | CutRule | None) -> Model:

@@ -26,7 +26,8 @@ def contrast_rows(result: RunResult) -> list[tuple[Effect, Contrast]]:
 def curve_words(result: RunResult) -> str:
     """What the stored curves are of, such as "predicted price"."""
     if result.data and (follow_up := result.data.follow_up):
-        return "risk score" if follow_up.horizon is None else f"risk by {follow_up.horizon:g}"
+        has_risks = follow_up.horizon is not None and not follow_up.strata
+        return "risk score" if not has_risks else f"risk by {follow_up.horizon:g}"
     labels = {effect.label for effect in result.effects} - {None}
     if labels:
         return (

@@ -1,7 +1,5 @@
 """What was done to which column, in words."""
 
-from typing import Any
-
 from ..core.names import count, listing
 from ..store.preprocessing_schema import Encoding, Preprocessing
 
@@ -55,7 +53,7 @@ def _clauses(encoding: Encoding) -> list[str]:
     return said + ["a missing category was a level of its own"] * encoding.missing_level
 
 
-def preprocessing_sentences(done: Any, most: int = 8) -> list[str]:
+def preprocessing_sentences(done: Preprocessing | None, most: int = 8) -> list[str]:
     """What the keys of `preprocess` did, as learned from all rows."""
     if done is None:
         return []
@@ -67,7 +65,7 @@ def preprocessing_sentences(done: Any, most: int = 8) -> list[str]:
             names := [
                 each.feature
                 for each in done.columns
-                if (each.kind, getattr(each, "only_for", None)) == (kind, only_for)
+                if (each.kind, each.only_for) == (kind, only_for)
             ]
         )
     ]
@@ -76,9 +74,9 @@ def preprocessing_sentences(done: Any, most: int = 8) -> list[str]:
             f"{count(done.interactions, 'interaction')} joined the candidates; a model held one "
             "only beside both of its parts."
         )
-    if done.native and getattr(done, "of_model", None) is None:
+    if done.native and done.of_model is None:
         said.append("The estimator took gaps and categories as they are.")
-    if getattr(done, "helpers", None):
+    if done.helpers:
         said.append(f"To predict gaps, the final model also reads {listing(done.helpers, most)}.")
     if done.clip:
         said.append("The numbers of new rows were held to the training range.")

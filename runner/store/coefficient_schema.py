@@ -26,7 +26,7 @@ class Coefficient(Record):
 
 
 class JointTest(Record):
-    """A Wald test: chi-square, or F where it has `residual_df`."""
+    """Wald's, unless the table is `profiled`. It is chi-square, or F if it has `residual_df`."""
 
     statistic: float
     df: int
@@ -59,6 +59,8 @@ class CoefficientTable(Record):
     tests: list[FeatureTests] = []
     # How the standard errors were estimated. Results before 1.2.0 do not say.
     errors: Literal["model", "dispersion", "sandwich", "cluster"] | None = None
+    # Whether p-values and intervals are from the profile likelihood, not Wald's.
+    profiled: bool = False
     # What stands in the selected features' gaps, and in how many cells.
     gaps: Literal["median", "model", "imputations"] | None = None
     filled_cells: int = 0

@@ -161,6 +161,8 @@ def _columns_to_take(labels: RawTable, features: RawTable, roles: Roles, target:
     wanted = [
         roles.event,
         roles.exposure,
+        roles.strata,
+        roles.entry,
         roles.groups,
         roles.weights,
         roles.time,

@@ -28,7 +28,7 @@ def read_table(
 ) -> Table:
     if test_target_path is not None and test_path is None:
         raise UserError("dataset.test_target_path needs dataset.test_path, the rows it labels.")
-    singles = (roles.target, roles.event, roles.index, roles.groups)
+    singles = (roles.target, roles.event, roles.index, roles.groups, roles.strata)
     as_text = [*(name for name in singles if name is not None), *as_list(roles.categorical)]
     if target_path is not None:
         as_text.append("first")  # It may name the samples, and 007 must not become 7.

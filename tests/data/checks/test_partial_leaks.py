@@ -65,3 +65,10 @@ def test_the_rows_of_a_group_count_once(build):
     frame = {"site": site, "urban": site < 2, "y": site < 4}
     assert leaks(build(frame, drop="site"))
     assert not leaks(build(frame, groups="site"))
+
+
+def test_the_shares_are_those_of_all_rows_not_of_one_in_each_group(build):
+    visit, case = np.tile(np.arange(4), 200), np.repeat(np.arange(200), 4)
+    y = case % 2
+    table = {"flag": np.where(y, case % 4 == 1, visit == 3), "case": case, "y": y}
+    assert build(table, groups="case").warnings == ()

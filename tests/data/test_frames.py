@@ -1,0 +1,43 @@
+"""A frame of any library gives what the same table gives in pandas."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from messy import messy
+
+import featsweep
+
+pytestmark = pytest.mark.filterwarnings("ignore::featsweep.FeatsweepWarning")
+KEYS = "preprocess=auto", "selector=none", "evaluation=none"
+
+
+def converted(frame, library):
+    table = pa.Table.from_pandas(frame)
+    if library == "arrow":
+        return table
+    eager = pytest.importorskip("polars").from_arrow(table)
+    return eager.lazy() if library == "lazy polars" else eager
+
+
+@pytest.mark.parametrize("library", ["arrow", "polars", "lazy polars"])
+def test_a_run_and_its_predictions(library):
+    X, y = messy(n=80)
+    X = X.assign(
+        code=pd.Categorical(np.resize(["1", "2", None], 80)),
+        sold=(X["sold"] + pd.Timedelta(hours=5)).dt.tz_localize("Asia/Tokyo"),
+        price=y,
+    )
+    ours, plain = (featsweep.run(*KEYS, X=each, y="price") for each in (converted(X, library), X))
+    assert ours.equation == plain.equation
+    pd.testing.assert_frame_equal(ours.predict(converted(X, library)), plain.predict(X))
+
+
+def test_the_transformer_keeps_the_names_and_the_library():
+    polars = pytest.importorskip("polars")
+    X, y = messy(n=200)
+    X = X[["size", "style", "noise"]]
+    own = converted(X, "polars")
+    chooser = featsweep.FeatureSelector().set_output(transform="polars").fit(own, polars.Series(y))
+    assert chooser.selection_.features == featsweep.FeatureSelector().fit(X, y).selection_.features
+    assert chooser.transform(own).equals(own.select(chooser.get_feature_names_out().tolist()))

@@ -1,0 +1,79 @@
+import subprocess
+import sys
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from building import sample
+from inference.reading import computed
+from messy import EVERYTHING, messy
+
+import featsweep
+from featsweep.design.design import Design
+from featsweep.design.recipe import Recipe
+
+pytestmark = pytest.mark.filterwarnings("ignore::featsweep.FeatsweepWarning")
+BY_MODEL = Recipe(impute="model")
+
+
+def table(n=200):
+    random = np.random.default_rng(0)
+    clue, town = random.normal(size=n), random.choice(["York", "Ely"], n)
+    x = clue + 2 * (town == "Ely") + random.normal(size=n) / 10
+    X = pd.DataFrame({"x": np.where(random.random(n) < 0.3, np.nan, x), "clue": clue, "town": town})
+    return X, x, x + random.normal(size=n) / 10
+
+
+def test_gaps_are_predicted_and_known_cells_stay():
+    X, x, y = table()
+    filled = Design(sample(X, y), BY_MODEL).matrix[:, 0]
+    np.testing.assert_array_equal(filled[X.x.notna()], X.x.dropna())
+    assert np.abs(filled - x).mean() < 0.05
+
+
+def test_neither_the_target_nor_held_out_rows_nor_units_matter():
+    X, _, y = table()
+    rows, training = sample(X, y), np.arange(150)
+    plain = Design(rows.take_rows(training), BY_MODEL).encode(rows.features)[:, 0]
+    X.loc[199, ["x", "clue"]] = 1e3
+    rows = sample(X.assign(clue=X.clue * 1e-8), y[::-1])
+    changed = Design(rows.take_rows(training), BY_MODEL).encode(rows.features)[:, 0]
+    np.testing.assert_allclose(changed[:-1], plain[:-1])
+
+
+def test_the_stored_model_fills_gaps_from_columns_that_were_not_selected():
+    X, x, y = table()
+    keys = "preprocess.impute=model", "selector=fixed", "selector.features=[x]"
+    run = featsweep.run(*keys, "evaluation=holdout", X=X, y=y, output="run")
+    assert run.metrics.value["r2"] > 0.95
+    assert np.abs(run.predict(X)["predicted"] - x).mean() < 0.06
+    complete = X.dropna()
+    expected = run.predict(complete)["predicted"]
+    np.testing.assert_allclose(joblib.load("run/model.joblib").predict(complete[["x"]]), expected)
+    np.testing.assert_allclose(computed(run.equation, complete)["predicted"], expected, atol=1e-5)
+    assert any("for complete rows" in line for line in run.equation)
+    with pytest.warns(featsweep.FeatsweepWarning, match="these rows have no clue, town"):
+        run.predict(X[["x"]])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("estimator", ["linear", "tree"])
+def test_the_export_agrees_with_every_other_step_and_needs_no_featsweep(estimator):
+    X, y = messy()
+    X.loc[::9, "size"], X.loc[::11, "age"], X.loc[::13, "sold"] = np.nan, np.nan, pd.NaT
+    keys = *EVERYTHING, "preprocess.impute=model", "selector=none", f"estimator={estimator}"
+    whole = X.assign(y=y)
+    run = featsweep.run(*keys, X=whole, y="y", test=whole, output="run")
+    joblib.dump((X, run.predictions["predicted"].to_numpy()), "rows")
+    script = """import sys, joblib, numpy
+sys.modules["featsweep"] = None
+X, expected = joblib.load("rows")
+numpy.testing.assert_allclose(joblib.load("run/model.joblib").predict(X), expected, rtol=1e-6)"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_wide_table_is_refused():
+    X = np.random.default_rng(0).normal(size=(20, 301))
+    with pytest.raises(featsweep.UserError, match="up to 300 columns"):
+        featsweep.run("preprocess.impute=model", X=X, y=X[:, 0])
