@@ -45,9 +45,8 @@ def treatment_methods(result: RunResult) -> str:
         return ""
     widened = ", with a standard error that allows for unequal variances" * (effect.widened > 1)
     return (
-        f"The effect of {effect.treatment} was estimated in that model{widened}; double selection "
-        f"(Belloni, Chernozhukov and Hansen, 2014) lets its interval allow for the selection. "
-        f"{EFFECT_CONDITION}"
+        f"The effect of {effect.treatment} was estimated in that model{widened}. Unlike the "
+        f"others, its interval allows for the selection. {EFFECT_CONDITION}"
     )
 
 
