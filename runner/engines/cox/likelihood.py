@@ -16,7 +16,6 @@ class CoxLikelihood(Likelihood):
     """
 
     has_intercept = is_by_row = False
-    spread = 2
 
     def __init__(self, sets: RiskSets) -> None:
         super().__init__(sets.observed, sets.weights)
@@ -30,6 +29,9 @@ class CoxLikelihood(Likelihood):
         deviance, risks, totals, expected = self.sets.evaluate(predictor)
         curvature = np.concatenate([risks, expected, totals], axis=2)
         return deviance[:, 0], self.target - expected, curvature
+
+    def contrasts(self, by_output: Floats) -> Floats:
+        return 2 * by_output
 
     def reach(self, change: Floats) -> Floats:
         return np.asarray(np.ptp(change, axis=(1, 2)))

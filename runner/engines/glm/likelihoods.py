@@ -32,8 +32,6 @@ class Likelihood(ABC):
     has_intercept = True
     # Whether the likelihood is a sum over the rows, so that each has its own curvature.
     is_by_row = True
-    # `reach` is at most this many times the largest change in the predictor.
-    spread = 1
     # Minus twice the log-likelihood of the saturated model.
     saturated = 0.0
     # Below this deviance every row is on its own side, so scaling the fit up takes it to 0.
@@ -73,14 +71,22 @@ class Likelihood(ABC):
         each = range(self.outputs)
         return np.block([[blocks[min(a, b), max(a, b)] for b in each] for a in each])
 
-    def own_products(self, curvature: Floats, columns: Floats) -> Floats:
-        """The information within each of many sets of columns, all at one curvature."""
-        parts = (columns[part] for part in slabs(len(columns), columns[0].size))
-        if columns.shape[1] > 1 or self.outputs >= MANY_OUTPUTS or not self.is_by_row:
-            return np.concatenate([self.products(curvature, part, part) for part in parts])
-        pairs = self.in_pairs(curvature).reshape(self.outputs**2, -1)
-        found = [np.square(part[:, 0]) @ pairs.T for part in parts]
-        return np.concatenate(found).reshape(-1, self.outputs, self.outputs)
+    def own_derivatives(
+        self, residual: Floats, curvature: Floats, columns: Floats
+    ) -> tuple[Floats, Floats]:
+        """The score of each of many sets of columns, and the information within it, at one fit."""
+        is_plain = columns.shape[1] == 1 and self.outputs < MANY_OUTPUTS and self.is_by_row
+        pairs = self.in_pairs(curvature)[0] if is_plain else curvature
+        scores, within = [], []
+        # Both at once, while the columns are in the processor's cache.
+        for part in (columns[each] for each in slabs(len(columns), columns[0].size)):
+            scores.append((residual @ part.mT).reshape(len(part), -1))
+            if is_plain:
+                within.append(np.inner(np.square(part[:, 0]), pairs.reshape(self.outputs**2, -1)))
+            else:
+                within.append(self.products(curvature, part, part))
+        size = scores[0].shape[1]
+        return np.concatenate(scores), np.concatenate(within).reshape(-1, size, size)
 
     def weighted_inner(self, weights: Floats, left: Floats, right: Floats) -> Floats:
         """left W right', for weights (fits or 1, 1, rows) that share one sign."""
@@ -104,6 +110,19 @@ class Likelihood(ABC):
     def reach(self, change: Floats) -> Floats:
         """For each fit, the most by which this change of its predictor moves a mean's logarithm."""
         return np.asarray(np.maximum(change.max(axis=(1, 2)), -change.min(axis=(1, 2))))
+
+    def contrasts(self, by_output: Floats) -> Floats:
+        """From (fits, outputs, columns), coefficients whose largest predictor bounds `reach`."""
+        return by_output
+
+    def _sum_of_logs(self, totals: Floats) -> Floats:
+        """Over the rows, weighted. The totals are at least 1, and may be overwritten."""
+        whole = totals.shape[1] // 8 * 8
+        if self._weighted or whole < 1000 or totals.max() > 1e30:
+            return np.asarray(np.log(totals, out=totals) @ self.weights)
+        # A logarithm costs as much as twenty products.
+        products = totals[:, :whole].reshape(len(totals), 8, -1).prod(axis=1)
+        return np.asarray(np.log(products).sum(axis=1) + np.log(totals[:, whole:]).sum(axis=1))
 
     def losses(self, residual: Floats, curvature: Floats, change: Floats) -> tuple[Floats, Floats]:
         """To first order, how much each weighted mean falls by this change, and what it was.
@@ -140,7 +159,7 @@ class BinomialLikelihood(Likelihood):
         curvature = wrong / total
         if self._weighted:
             curvature *= self.weights
-        deviance = 2 * (np.log(total, out=total)[:, 0] @ self.weights + beyond)
+        deviance = 2 * (self._sum_of_logs(total[:, 0]) + beyond)
         return deviance, np.multiply(wrong, self._pull, out=wrong), curvature
 
     def losses(self, residual: Floats, curvature: Floats, change: Floats) -> tuple[Floats, Floats]:
@@ -156,8 +175,6 @@ class MultinomialLikelihood(Likelihood):
     A row's curvature is the matrix w (diag(p) - pp'). Only p is kept, which with many classes is
     far less to compute and to hold.
     """
-
-    spread = 2
 
     def __init__(self, target: NDArray[Any], weights: Floats | None) -> None:
         super().__init__(target, weights)
@@ -179,7 +196,7 @@ class MultinomialLikelihood(Likelihood):
         total = shares.sum(axis=1)
         total += np.exp(-top)
         shares /= total[:, None]
-        deviance = 2 * ((np.log(total, out=total) - (own - top)) @ self.weights)
+        deviance = 2 * (self._sum_of_logs(total) - (own - top) @ self.weights)
         residual = self._indicators[1:] - shares
         return deviance, residual * self.weights if self._weighted else residual, shares
 
@@ -204,6 +221,12 @@ class MultinomialLikelihood(Likelihood):
     def in_pairs(self, curvature: Floats) -> Floats:
         identity = np.eye(self.outputs)[:, :, None]
         return (curvature * self.weights)[:, :, None] * (identity - curvature[:, None])
+
+    def contrasts(self, by_output: Floats) -> Floats:
+        if self.outputs >= MANY_OUTPUTS:
+            return 2 * by_output
+        one, other = np.triu_indices(self.outputs, 1)
+        return np.hstack([by_output, by_output[:, one] - by_output[:, other]])
 
     def reach(self, change: Floats) -> Floats:
         return np.asarray((change.max(axis=1, initial=0) - change.min(axis=1, initial=0)).max(1))

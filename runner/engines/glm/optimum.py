@@ -83,7 +83,9 @@ class Optimum:
         smaller.newton = Newton(likelihood, newton.stored, self._tolerance, through)
         if len(axes) <= _KEPT_COLUMNS * len(newton.stored):
             smaller._use(smaller.newton.base)
-        if reach > _KEPT_REACH * likelihood.spread:
+        # Measuring costs several times as much for several outputs, or over risk sets.
+        is_cheap = likelihood.outputs == 1 and likelihood.is_by_row
+        if reach > _KEPT_REACH * (1 if is_cheap else 2):
             vars(smaller).pop("separated", None)
             smaller._measure()
         else:
@@ -146,18 +148,17 @@ class Optimum:
     def with_columns(self, extra: Floats, peaks: Floats) -> Outlook:
         """`extra` is (models, columns, rows), and `peaks` has each column's largest size."""
         likelihood, (outputs, width) = self._likelihood, self.coefficients.shape
-        n_models, n_columns, n_rows = extra.shape
+        n_models, n_columns, _ = extra.shape
         curvature = self._measured.curvature
         cross = likelihood.products(curvature, extra, self.newton.base[None])
-        own = likelihood.own_products(curvature, extra)
-        score = (extra.reshape(-1, n_rows) @ self._at.residual[0].T).reshape(n_models, -1, outputs)
-        score = score.mT.reshape(n_models, -1, 1)
+        score, own = likelihood.own_derivatives(self._at.residual, curvature, extra)
+        score = score[:, :, None]
         slopes = _solve(self._factors, cross)
         new = np.linalg.solve(invertible(own - slopes @ cross.mT, likelihood.unit), score)
         statistic = (new * score).sum(axis=(1, 2))
         old = -(new * slopes).sum(axis=1).reshape(n_models, outputs, width)
         new = new.reshape(n_models, outputs, n_columns)
-        reach = self._most_reach(old, np.vecdot(np.abs(new), peaks[:, None]))
+        reach = self._most_reach(old, np.vecdot(np.abs(likelihood.contrasts(new)), peaks[:, None]))
         floor = bounds.after_gain(likelihood, self.deviance, statistic, reach, self._drift)
         landing = np.concatenate([self.coefficients + old, new], axis=2)
         return Outlook(landing, statistic, self._safe(floor, statistic), np.dstack([cross, own]))
@@ -205,8 +206,9 @@ class Optimum:
         return np.where(self.converged and self.deviance > 0, np.maximum(floors - slack, 0), 0)
 
     def _most_reach(self, step: Floats, more: Floats | float = 0.0) -> Floats:
-        changes = self._longest_row * np.linalg.norm(step, axis=2) + more
-        return np.asarray(self._likelihood.spread * changes.max(axis=1))
+        """A bound on each step's reach, by Cauchy-Schwarz. `more` is that of any added columns."""
+        lengths = np.linalg.norm(self._likelihood.contrasts(step), axis=2)
+        return np.asarray((self._longest_row * lengths + more).max(axis=1))
 
     def _contrast(self, directions: Floats) -> Floats:
         outputs = self._likelihood.outputs
