@@ -23,6 +23,7 @@ def main() -> int:
     # The libraries read these as they load, so the rows are imported afterwards.
     os.environ.update(dict.fromkeys(THREAD_LIMITS, "1"))
     from benchmarks import (
+        export_rows,
         lasso_rows,
         likelihood_rows,
         package_rows,
@@ -40,6 +41,7 @@ def main() -> int:
         likelihood_rows,
         start_rows,
         sweep_rows,
+        export_rows,
     )
     known = {row.__name__: row for module in modules for row in module.ROWS}
     parser = _parser()

@@ -32,11 +32,15 @@ def simulated(rows=200, columns=6, slopes=(1.0, -0.7), seed=0):
     return table.assign(time=np.minimum(failure, censoring), status=(failure < censoring) * 1)
 
 
-def experiment(table, selector="none", *, dataset=None, estimator="linear", **config):
+def experiment(table, selector="none", *, dataset=None, estimator="linear", params=None, **config):
     discover()
-    source = frame_source(table, {"target": "time", "event": "status"}, dataset or {})
+    keys = {"target": "time", "event": "status"} | (dataset or {})
+    source = frame_source(table, {role: keys.pop(role) for role in ("target", "event")}, keys)
     few_trees = {"n_estimators": 15, "max_depth": 2} if estimator == "xgboost" else {}
-    config |= {"selector": selector, "estimator": estimator_node(estimator, **few_trees)}
+    config |= {
+        "selector": selector,
+        "estimator": estimator_node(estimator, **few_trees, **params or {}),
+    }
     blueprint = check_config(config, source)
     return assemble(blueprint, source.load(0, 10**9), None)
 

@@ -151,7 +151,7 @@ class ModelTrainer:
     def _refit(self, design: Design, held: Sample, subset: Subset) -> Prediction:
         model = self.train(design.only(subset))
         return Prediction(
-            *model.predict(held.features, held.target.exposure),
+            *model.predict(held.features, held.target.exposure, held.target.strata),
             threshold=model.threshold,
             tuned=model.tuned,
         )

@@ -25,7 +25,7 @@ from .boosted_cox import fit_boosted_cox
 from .boosters import library_of
 
 # With competing events, hazards are followed through at most this many steps of time. Within a
-# step the causes keep their proportions, which moves a risk by less than about 1e-4.
+# step the causes keep their proportions, which moves a risk in its fourth decimal.
 _MOST_STEPS = 300
 _ROWS_AT_ONCE, _MOST_WRITTEN_STRATA = 2000, 30
 
@@ -62,21 +62,6 @@ class Hazards:
                 log_hazards[:, at] = _log_baseline(cause, rows.weights, scores - centres[at], grid)
         return cls(target, estimators, centres, grid, log_hazards)
 
-    @classmethod
-    def learn(cls, estimator: Any, matrix: Floats, target: Survival, weights: Any) -> Hazards:
-        from ..core.dataset import Features
-
-        return cls.fit(estimator, matrix, Sample(Features(matrix, ()), target, None, weights))
-
-    def predict_proba(self, matrix: Floats) -> Floats:
-        risks = self.risks(matrix, None)
-        assert risks is not None
-        return np.column_stack([1 - risks, risks])
-
-    @property
-    def log_baseline(self) -> float | None:
-        return float(self.log_hazards[0, 0, 0]) if len(self.grid) else None
-
     def predict(self, matrix: Floats) -> Floats:
         return apply(self._to_scores(self.estimators[0], self.centres[0]), matrix)
 
@@ -104,10 +89,6 @@ class Hazards:
         """The event's estimator, made of library objects, whose `predict` gives risk scores."""
         outer = copy.copy(inner := _portable(self.estimators[0]))
         outer.predict = chained(*self._to_scores(inner, self.centres[0]))
-        if len(self.grid) == 1 and self.log_hazards.size == 1:
-            steps: Steps = partial(np.outer, b=np.array([1.0, 0.0])), *self._to_risks
-            both = partial(np.outer, b=np.array([-1.0, 1.0])), partial(np.add, np.array([1.0, 0.0]))
-            outer.predict_proba = chained(outer.predict, *steps, *both)
         return outer
 
     def add_risks(self, pipeline: Any) -> None:
@@ -175,7 +156,7 @@ class Hazards:
         """From a column for each cause's score and one for the stratum, to each horizon's risk.
 
         In a step whose hazards add up to h, of which e is the event's, a share (1 - exp(-h)) e / h
-        of those who are still free have the event. R's survfit does the same for several states.
+        of those who are still free have the event. So does R's survfit for several states.
         """
         from scipy.special import exprel
 

@@ -16,16 +16,24 @@ tight <- coxph.control(eps = 1e-12, toler.chol = 1e-14)
 estimates <- function(fit) list(coef = unname(coef(fit)), se = unname(sqrt(diag(vcov(fit)))))
 model <- function(formula, weighted = FALSE) {
   fit <- do.call(coxph, c(list(formula, rows, control = tight), if (weighted) list(weights = rows$weight)))
-  path <- step(fit, trace = 0)$anova
+  kept <- if ("site" %in% all.vars(formula)) ~ strata(site) else ~ 1
+  path <- step(fit, scope = list(lower = kept), direction = "backward", trace = 0)$anova
   c(estimates(fit), list(
     c_index = unname(concordance(fit)$concordance), zph = unname(cox.zph(fit)$table[, "chisq"]),
     steps = I(as.character(path$Step[-1])), criterion = I(path$AIC),
     risks = t(sapply(1:6, function(i) 1 - summary(survfit(fit, rows[i, ]), times = c(5, 12))$surv))))
 }
 rows$state <- factor(rows$outcome, c("censored", "ill", "dead", "moved"))
+# From a coxph for each cause. Its own model of several states uses Breslow's ties, whatever is asked.
 incidence <- function(formula) {
-  fit <- coxph(formula, rows, id = seq_len(n), ties = "efron", control = tight)
-  t(sapply(1:6, function(i) summary(survfit(fit, rows[i, ]), times = c(5, 12))$pstate[, 1, 2]))
+  fits <- lapply(c("ill", "dead", "moved"), function(cause) {
+    do.call(coxph, list(formula, transform(rows, status = outcome == cause), control = tight))
+  })
+  t(sapply(1:6, function(i) {
+    steps <- sapply(fits, function(fit) diff(c(0, summary(survfit(fit, rows[i, ]), times = 1:12)$cumhaz)))
+    all <- rowSums(steps)
+    cumsum(exp(all - cumsum(all)) * ifelse(all > 0, steps[, 1] / all * (1 - exp(-all)), 0))[c(5, 12)]
+  }))
 }
 observed <- function(formula) {
   curve <- summary(survfit(formula, rows, id = seq_len(n)), times = 12)
@@ -48,8 +56,8 @@ write_json(list(
   entry = model(Surv(entry, time, status) ~ X1 + X2 + X3 + X4),
   both = model(Surv(entry, time, status) ~ X1 + X2 + X3 + X4 + strata(site)),
   weighted = model(Surv(entry, time, status) ~ X1 + X2 + X3 + X4 + strata(site), weighted = TRUE),
-  incidence = incidence(Surv(time, state) ~ X1 + X2 + X3 + X4),
-  incidence_both = incidence(Surv(entry, time, state) ~ X1 + X2 + X3 + X4 + strata(site)),
+  incidence = incidence(Surv(time, status) ~ X1 + X2 + X3 + X4),
+  incidence_both = incidence(Surv(entry, time, status) ~ X1 + X2 + X3 + X4 + strata(site)),
   observed = observed(Surv(time, state) ~ 1), observed_entry = observed(Surv(entry, time, state) ~ 1),
   ridge = unname(coef(shrunk)),
   slope = unname(coef(coxph(Surv(entry, time, status) ~ I(X1 - X3) + strata(site), rows, weights = weight))),

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from ...core.arrays import Floats, Ints
 from ...core.notices import Notice
@@ -17,8 +18,8 @@ _TIME = re.compile(
 )
 _STATUS = re.compile(r"status|fustat|(?<!pr)event|cens(?!us)|cnsr|dead|death|died|relapse|recur")
 _ENTRY = re.compile(r"(^|_)(t?start|entry|enter(ed)?|truncation)($|_)")
-# Rows are taken as parts of a subject's follow-up if this many, and this share, carry on another.
-_FEWEST_PARTS, _SHARE_OF_PARTS = 5, 0.1
+# Rows are taken as parts of a subject's follow-up only if this many carry on from another.
+_FEWEST_PARTS = 5
 
 
 def ignored_censoring(rows: Rows, target: Target) -> Iterator[Notice]:
@@ -46,11 +47,11 @@ def ignored_entry(rows: Rows, target: Survival) -> Iterator[Notice]:
         starts = rows.column(name).cells.to_numpy(float, na_value=np.nan)
         if not ((starts < target.times).mean() > 0.95 and starts.max() > starts.min() >= 0):
             continue
-        if (parts := _carry_on(starts, target)) or _ENTRY.search(_plain(name)):
+        subject = _subject_column(rows, starts, target)
+        parts = subject is not None or _rows_carry_on(starts, target)
+        if parts or _ENTRY.search(_plain(name)):
             what = "the start of one part of a subject's follow-up" if parts else "a time of entry"
-            groups = ", and dataset.groups to the subject's column" * (
-                parts and not rows.roles.groups
-            )
+            groups = f" and {_naming(subject)}" if parts and not rows.roles.groups else ""
             yield Notice.made(
                 "Start times ignored",
                 f"'{name}' looks like {what}, but every row was taken as at risk from time 0",
@@ -60,32 +61,55 @@ def ignored_entry(rows: Rows, target: Survival) -> Iterator[Notice]:
             return
 
 
-def is_start_stop(target: Survival, groups: Ints | None) -> bool:
+def ignored_subjects(rows: Rows, target: Survival) -> Iterator[Notice]:
+    if target.is_start_stop and target.entry is not None and rows.roles.groups is None:
+        yield Notice.made(
+            "Rows of one subject",
+            "many rows enter just as another leaves, as when a subject's follow-up is cut in parts",
+            so="a subject may be both trained and tested on",
+            advice=f"Set {_naming(_subject_column(rows, target.entry, target))}.",
+        )
+
+
+def is_start_stop(rows: Rows, target: Survival) -> bool:
     """Whether the rows are parts of their subjects' follow-up, rather than subjects."""
-    if target.entry is None:
+    if (entry := target.entry) is None:
         return False
-    if groups is None:
-        return _carry_on(target.entry, target)
-    # The rows of a family or a hospital overlap in time. Those of one subject cannot.
-    order = np.lexsort((target.entry, groups))
-    gaps = (target.entry[order[1:]] - target.times[order[:-1]])[np.diff(groups[order]) == 0]
-    return bool(len(gaps) and gaps.min() >= 0) or _carry_on(target.entry, target, sure=True)
+    if (groups := rows.groups()) is not None:
+        # The rows of a family or a hospital overlap in time. Those of one subject cannot.
+        gaps = _gaps(groups, entry, target)
+        if len(gaps) and gaps.min() >= 0:
+            return True
+    return _rows_carry_on(entry, target) or _subject_column(rows, entry, target) is not None
 
 
-def _carry_on(starts: Floats, target: Survival, *, sure: bool = False) -> bool:
-    """Whether many rows start just when another stops. If `sure`, it must be the row above."""
-    enough = max(_FEWEST_PARTS, _SHARE_OF_PARTS * len(starts))
+def _rows_carry_on(starts: Floats, target: Survival) -> bool:
+    """Whether many rows start just when the row above stops."""
     # Where times are few, some neighbours match by chance, as often as distant rows do.
     near, far = ((starts == np.roll(target.times, lag)).sum() for lag in (1, len(starts) // 2))
-    if near >= enough + 2 * far or sure:
-        return bool(near >= enough + 2 * far)
-    # In any order: each later start has a stop of its own, and the times are too many for chance.
-    later, needed = np.unique(starts[starts > starts.min()], return_counts=True)
-    stops = np.sort(target.times)
-    found = np.searchsorted(stops, later, side="right") - np.searchsorted(stops, later)
-    return bool(
-        needed.sum() >= enough and (found >= needed).all() and found.sum() < 3 * needed.sum()
-    )
+    return bool(near >= max(_FEWEST_PARTS, len(starts) / 10) + 2 * far)
+
+
+def _subject_column(rows: Rows, starts: Floats, target: Survival) -> str | None:
+    """A column within whose values nearly every row starts just when another stops."""
+    names = rows.table.names
+    for name in dict.fromkeys([*filter(None, [rows.roles.groups]), *names[:20], *names[-5:]]):
+        gaps = _gaps(pd.factorize(rows.column(name).cells)[0], starts, target)
+        if (gaps == 0).sum() >= max(_FEWEST_PARTS, 0.8 * len(gaps)) and gaps.min() >= 0:
+            return name
+    return None
+
+
+def _gaps(subjects: Ints, starts: Floats, target: Survival) -> Floats:
+    """The time from the stop of each row to the start of its subject's next."""
+    order = np.lexsort((starts, subjects))
+    return np.asarray((starts[order[1:]] - target.times[order[:-1]])[np.diff(subjects[order]) == 0])
+
+
+def _naming(subject: str | None) -> str:
+    if subject is None:
+        return "dataset.groups to the column that names the subject"
+    return f"dataset.groups={_typed(subject)}"
 
 
 def _typed(name: str) -> str:

@@ -14,7 +14,7 @@ from ...core.names import Name, count, listing, match_name
 from ...core.notices import Notice
 from ...core.survival import ROUNDING, Survival
 from ...core.targets import Target
-from ..checks.censoring import ignored_entry, is_start_stop
+from ..checks.censoring import ignored_entry, ignored_subjects, is_start_stop
 from ..roles import Roles, as_list
 from ..source import Column
 from ..suggestions import list_setting
@@ -55,7 +55,7 @@ def read_survival(rows: Rows, roles: Roles) -> tuple[Survival, list[Notice]]:
             f"learn. Check {listing(f'dataset.{key}' for key in ('target', 'event', *names))}."
         )
     doubts = _doubts(target, rows, named=roles.positive is not None)
-    return target, [*few_events(target, "the rows have"), *doubts, *ignored_entry(rows, target)]
+    return target, [*few_events(target, "the rows have"), *doubts]
 
 
 def read_test_survival(rows: Rows, training: Survival) -> Survival:
@@ -116,13 +116,8 @@ def _doubts(target: Survival, rows: Rows, *, named: bool) -> Iterator[Notice]:
                 "about the hazard ratios, and any risk for them is 0",
                 advice="To use them, merge them with other strata.",
             )
-    if target.is_start_stop and rows.roles.groups is None:
-        yield Notice.made(
-            "Rows of one subject",
-            "many rows enter just as another leaves, as when a subject's follow-up is cut in parts",
-            so="a subject may be both trained and tested on",
-            advice="Set dataset.groups to the column that names the subject.",
-        )
+    yield from ignored_entry(rows, target)
+    yield from ignored_subjects(rows, target)
 
 
 def _event_column(rows: Rows) -> Column:
@@ -182,7 +177,7 @@ def _filled(target: Survival, rows: Rows, where: str = "") -> Survival:
         stratum_names=names,
         near_ties=near_ties,
     )
-    return replace(target, is_start_stop=is_start_stop(target, rows.groups()))
+    return replace(target, is_start_stop=is_start_stop(rows, target))
 
 
 def _strata(rows: Rows, known: tuple[str, ...]) -> tuple[Ints | None, tuple[str, ...]]:
