@@ -154,7 +154,8 @@ class Optimum:
         score, own = likelihood.own_derivatives(self._at.residual, curvature, extra)
         score = score[:, :, None]
         slopes = _solve(self._factors, cross)
-        new = np.linalg.solve(invertible(own - slopes @ cross.mT, likelihood.unit), score)
+        left = invertible(own - slopes @ cross.mT, likelihood.unit)
+        new: Floats = np.asarray(np.linalg.solve(left, score), dtype=float)
         statistic = (new * score).sum(axis=(1, 2))
         old = -(new * slopes).sum(axis=1).reshape(n_models, outputs, width)
         new = new.reshape(n_models, outputs, n_columns)
