@@ -43,7 +43,10 @@ def gini(truth: Ints, predicted: Floats, *, labels: Ints, weights: Floats | None
     return 2 * _each_against_rest(_roc_area, truth, predicted, labels, weights) - 1
 
 
-@_of_probabilities("ks", range=(0, 1), undefined="the held-out rows have only one class")
+# A maximum over few rows is too high, so the folds are pooled.
+@_of_probabilities(
+    "ks", range=(0, 1), pooled=True, undefined="the held-out rows have only one class"
+)
 def ks(truth: Ints, predicted: Floats, *, labels: Ints, weights: Floats | None = None) -> Floats:
     """Kolmogorov-Smirnov statistic: the widest gap between the classes' distributions of scores."""
     return _each_against_rest(_widest_gap, truth, predicted, labels, weights)

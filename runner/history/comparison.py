@@ -57,7 +57,13 @@ def compare_runs(given: Sequence[Path | Member], output: Path) -> SweepResult:
             places[job].settings = {key: each.for_page for key, each in (told or own).items()}
     _explain(results, settings, members)
     for jobs, text in parts_of_sweeps(members):
-        _warn(results, jobs, _PART, text)
+        _warn(
+            results,
+            jobs,
+            _PART,
+            text,
+            "If you chose by score, the figure to quote is flattered: give the sweep's folder.",
+        )
 
     plan = [
         JobSummary(
@@ -138,17 +144,16 @@ def _explain(
         first = jobs[0]
         other = on_table[sides[first].pairing.table]
         other = groups[0][0] if other == first else other
-        why = why_unpaired(sides[first], sides[other])
-        refusals.append(f"Beside {members[other]}, {members[first]} {why}")
+        why, cure = why_unpaired(sides[first], sides[other])
+        refusals.append(f"Beside {members[other]}, {members[first]} {why}. {cure}")
         alike = f" The same goes for {_named(results, jobs[1:])}."
         text = f"beside {_named(results, [other])}, {_named(results, [first])} {why}"
-        text += alike * (len(jobs) > 1)
-        _warn(results, jobs, _NOT_PAIRED, text)
+        _warn(results, jobs, _NOT_PAIRED, text, cure + alike * (len(jobs) > 1))
     if len(groups) == len(results):
         raise UserError("\n".join(["No two of these runs can be paired.", *refusals[:10]]))
     if not sides[groups[0][0]].is_scored:
-        text = "no run held out any rows. For scores, run them again with evaluation=kfold."
-        _warn(results, groups[0], _NOT_PAIRED, text)
+        advice = "For scores, run them again with evaluation=kfold."
+        _warn(results, groups[0], _NOT_PAIRED, "no run held out any rows", advice)
     for jobs in groups:
         _caution(results, {job: sides[job] for job in jobs})
 
@@ -160,10 +165,9 @@ def _caution(results: Mapping[int, RunResult], sides: Mapping[int, Side]) -> Non
     ]
     if older:
         text = (
-            f"the own intervals of {_named(results, older)} come from an "
-            "earlier release's method. Run them again for today's."
+            f"the own intervals of {_named(results, older)} come from an earlier release's method"
         )
-        _warn(results, older, _OTHER_RELEASE, text)
+        _warn(results, older, _OTHER_RELEASE, text, "Run them again for today's.")
     first_read: dict[object, int] = {}
     for job, side in sides.items():
         if not (digest := side.result.data_digest):
@@ -177,14 +181,20 @@ def _caution(results: Mapping[int, RunResult], sides: Mapping[int, Side]) -> Non
         if digest != results[first := first_read.setdefault(reading, job)].data_digest:
             text = (
                 f"{_named(results, [job])} has the rows and target of {_named(results, [first])}, "
-                "but other features or values, as if the table had been edited. Their difference "
-                "includes that."
+                "but other features or values, as if the table had been edited"
             )
-            _warn(results, [job], _OTHER_VALUES, text)
+            _warn(results, [job], _OTHER_VALUES, text, so="their difference includes that")
 
 
-def _warn(results: Mapping[int, RunResult], jobs: Sequence[int], kind: str, text: str) -> None:
-    notice = Notice.made(kind, text, about=[f"job {jobs[0]}"])
+def _warn(
+    results: Mapping[int, RunResult],
+    jobs: Sequence[int],
+    kind: str,
+    text: str,
+    advice: str = "",
+    so: str = "",
+) -> None:
+    notice = Notice.made(kind, text, so=so, advice=advice, about=[f"job {jobs[0]}"])
     for job in jobs:
         results[job].add_warnings([notice])
 

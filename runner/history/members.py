@@ -82,11 +82,8 @@ def parts_of_sweeps(members: Sequence[Member]) -> Iterator[tuple[list[int], str]
     for sweep, own in taken.items():
         with suppress(UserError):
             if len(own) < (finished := sum(job.status == "ok" for job in load_sweep(sweep).jobs)):
-                text = (
-                    f"this compares only {len(own):,} of the {finished:,} jobs of {sweep.name}. If "
-                    "you chose by score, the figure to quote is flattered: give the sweep's folder."
-                )
-                yield own, text
+                jobs = f"{len(own):,} of the {finished:,} jobs of {sweep.name}"
+                yield own, f"this compares only {jobs}"
 
 
 def _opened(folder: Path) -> list[Member]:

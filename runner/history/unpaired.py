@@ -11,7 +11,17 @@ from ..store.schema import DataSummary, EvaluationSummary, RunResult
 from ..sweeps.pairing_key import PairingKey
 
 # These change neither the rows nor the folds.
-_HARMLESS = ("dataset.categorical", "dataset.index", "evaluation.split_p_values")
+_HARMLESS = (
+    "dataset.categorical",
+    "dataset.index",
+    "evaluation.split_p_values",
+    "evaluation.worth",
+    "evaluation.by",
+    "evaluation.internal",
+    "evaluation.imputations",
+    "dataset.bundles",
+    "dataset.costs",
+)
 
 
 @dataclass(frozen=True)
@@ -35,24 +45,26 @@ class Side:
         return self.evaluation.scheme != "none"
 
 
-def why_unpaired(own: Side, other: Side) -> str:
-    """Follows the name of `own`'s run. The cure makes it like `other`."""
+def why_unpaired(own: Side, other: Side) -> tuple[str, str]:
+    """The cause, as a clause after the name of `own`'s run, and how to make it like `other`."""
     mine, theirs = own.data, other.data
     if own.pairing.table != other.pairing.table:
         if own.pairing.rows != other.pairing.rows:
             return (
-                f"is on other data: {mine.name}, against {theirs.name}. Compare runs on one table."
+                f"is on other data: {mine.name}, against {theirs.name}",
+                "Compare runs on one table.",
             )
         return (
-            f"is on another table with the same target: {mine.name}, against {theirs.name}. If "
-            "their rows are the same, join them in one file, and choose columns with dataset.drop."
+            f"is on another table with the same target: {mine.name}, against {theirs.name}",
+            "If their rows are the same, join them in one file, and choose columns with "
+            "dataset.drop.",
         )
     causes, keys = zip(*_causes(own, other), strict=True)
     beginnings = tuple(itertools.chain(*keys))
     cure = {
         key: wanted.for_page
         for key, wanted in other.settings.items()
-        if key.startswith(beginnings) and key not in _HARMLESS
+        if key.startswith(beginnings) and not key.startswith(_HARMLESS)
         if (own.settings[key].text != wanted.text if key in own.settings else wanted.differs)
     }
     if all(side.result.config.get("dataset", {}).get("missing") != "drop" for side in (own, other)):
@@ -64,7 +76,7 @@ def why_unpaired(own: Side, other: Side) -> str:
     if cure:
         typed = " ".join(shlex.quote(f"{key}={value}") for key, value in cure.items())
         advice = f"Run it again with {typed}."
-    return f"{joined(causes)}. {advice}"
+    return joined(causes), advice
 
 
 def _causes(own: Side, other: Side) -> Iterator[tuple[str, tuple[str, ...]]]:

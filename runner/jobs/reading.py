@@ -46,7 +46,7 @@ class Reader:
         return self._last[1]
 
 
-def changes_since(folder: Path, blueprint: Blueprint, data: Loaded) -> list[str]:
+def changes_since(folder: Path, blueprint: Blueprint, data: Loaded) -> list[notices.Notice]:
     """A warning, if the run in `folder` had the same settings for its data but other data."""
     from ..evaluation.summaries import summarise_data
 
@@ -75,8 +75,10 @@ def changes_since(folder: Path, blueprint: Blueprint, data: Loaded) -> list[str]
         newer = any(file.is_file() and file.stat().st_mtime > ran for file in files)
         differs = now != then.data.model_dump(include=known)
         verb = "has" if differs else "may have" if newer else None
-    warning = (
-        f"Other data: {data.dataset.name} {verb} changed since the run {folder.name}, so the "
-        "results may differ. To repeat that run, restore its data."
+    warning = notices.Notice.made(
+        "Other data",
+        f"{data.dataset.name} {verb} changed since the run {folder.name}",
+        so="the results may differ",
+        advice="To repeat that run, restore its data.",
     )
     return [warning] if verb else []

@@ -63,8 +63,8 @@ def _open_cache(blueprint: Blueprint, stop: Callable[[], None]) -> DiskCache | N
     if not all(outside.values()):
         warn(
             "Not cached",
-            "a plugin or an estimator's class is defined in a script or a notebook. "
-            "Keep it in a module.",
+            "a plugin or an estimator's class is defined in a script or a notebook",
+            advice="Keep it in a module.",
         )
         return None
     own_code.watch()
@@ -74,7 +74,11 @@ def _open_cache(blueprint: Blueprint, stop: Callable[[], None]) -> DiskCache | N
 def _warn_if_edited() -> bool:
     edited = sorted(each.path for each in own_code.loaded.copy() if not each.is_current())
     if edited:
-        warn("Not cached", f"{edited[0]} may have changed since it was loaded. Start Python again.")
+        warn(
+            "Not cached",
+            f"{edited[0]} may have changed since it was loaded",
+            advice="Start Python again.",
+        )
     return bool(edited)
 
 

@@ -127,9 +127,9 @@ class _Answer:
             yield f"Its {score}. {flattered}{why}"
         if pick and job.versus_best:
             yield self._why_recommended(job, top, headline)
-            yield from self._beside_rival(job, top)
-            yield from self._twins(job)
-            yield from _cautions(pick.differences, comparison.better or "higher")
+            yield from _cautions(
+                capital(self._named(job)), pick.differences, comparison.better or "higher"
+            )
         elif pick and pick.job != top.job:
             yield (
                 f"An earlier release recommended {self._named(self.jobs[pick.job])}, by a rule "
@@ -143,6 +143,9 @@ class _Answer:
         if baselines:
             whose = "its estimator" if job is top else f"the estimator of {self._named(top)}"
             yield f"On the same folds, {whose} has {metric} {joined(baselines)}."
+        if pick and job.versus_best:
+            yield from self._twins(job)
+            yield from self._beside_rival(job, top)
 
     def _why_recommended(self, job: JobSummary, top: JobSummary, headline: Interval) -> str:
         by_cost, max_loss = self.comparison.by_cost, self.comparison.max_loss
@@ -250,17 +253,17 @@ def job_line(number: int, settings: Mapping[str, str], result: RunResult) -> str
     return f"{named}: {', '.join(parts)}" + (f" (reused {result.reused})" if result.reused else "")
 
 
-def _cautions(differences: Mapping[str, Interval], better: str) -> list[str]:
+def _cautions(who: str, differences: Mapping[str, Interval], better: str) -> list[str]:
     """The pick of a poor lot is still poor."""
     judged = {name: verdict(each, better) for name, each in differences.items()}
     cautions = []
     if judged.get("no_features") in ("worse", "unclear"):
-        cautions.append("It is not shown to predict better than using no features.")
+        cautions.append(f"{who} is not shown to predict better than using no features.")
     if judged.get("all_features") == "worse":
         gap = differences["all_features"]
         cautions.append(
-            f"It is worse than using all features (difference {signed(gap.value, gap)}, interval "
-            f"{span(gap)}), so try jobs that keep more."
+            f"{who} is worse than using all features (difference {signed(gap.value, gap)}, "
+            f"interval {span(gap)}), so try jobs that keep more."
         )
     return cautions
 
