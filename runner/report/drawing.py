@@ -13,6 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 from matplotlib.ticker import Formatter, MaxNLocator, ScalarFormatter
 from matplotlib.transforms import Bbox, offset_copy
 
@@ -35,6 +36,7 @@ _PHONE = 4.8
 
 # The least room for marks between names and values, and the height of a line of text.
 _LEAST_PLOT, _LINE = 1.6, 0.18
+_NAMESPACES = 'xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink"'
 _FONTS = ["DejaVu Sans", "Helvetica", "Arial", "sans-serif"]
 # The names of groups, turns of 0°, and the font, which the whole figure states once.
 _NEEDLESS = re.compile(
@@ -199,15 +201,33 @@ def finish(axes: Axes, name: str, caption: str, dpi: int = 300) -> Chart:
     """The `dpi` is that of whatever is embedded as a picture."""
     figure, buffer = _figure_of(axes), io.StringIO()
     _write_ticks_plainly(axes)
-    # The figure grows around whatever would be cut off.
-    whole = Bbox.union([figure.bbox_inches, figure.get_tightbbox().padded(0.04)])
+    # Measured as it is drawn: asking beforehand would lay out every text twice.
+    drawn: list[Bbox] = []
+    figure.canvas.mpl_connect("draw_event", lambda done: drawn.append(_extent(figure, done)))
     no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-    figure.savefig(buffer, format="svg", dpi=dpi, bbox_inches=whole, metadata=no_metadata)
+    figure.savefig(buffer, format="svg", dpi=dpi, facecolor="none", metadata=no_metadata)
     font = f' font-family="{", ".join(_FONTS)}" font-size="{FONT_POINTS}"'
-    svg = opening_tag(name) + font + buffer.getvalue().partition("<svg")[2]
+    # The picture grows around whatever would be cut off. SVG measures from the top.
+    left, top = drawn[0].x0, 72 * figure.get_figheight() - drawn[0].y1
+    wide, tall = drawn[0].size
+    svg = (
+        f'{opening_tag(name)}{font} width="{wide:f}pt" height="{tall:f}pt" {_NAMESPACES} '
+        f'viewBox="{left:f} {top:f} {wide:f} {tall:f}">'
+        f'<path d="M {left:f} {top:f} h {wide:f} v {tall:f} h {-wide:f} z" fill="#ffffff"/>'
+        + buffer.getvalue().partition("<svg")[2].partition(">")[2]
+    )
     # The user's text is escaped, so it is never in a tag.
     svg = re.sub(r"(?<=>)\s*\n\s*(?=<)", "", re.sub(r"<[^>]+>", _compact, svg))
     return Chart(name, caption, _with_prefixed_ids(svg, name))
+
+
+def _extent(figure: Figure, drawing: Any) -> Bbox:
+    """In points, with the texts and keys that were just drawn. An unused tick's label is stale."""
+    texts = [
+        it for it in figure.findobj(Text) if it.get_text() and it.get_visible() and not it.stale
+    ]
+    boxes = [it.get_window_extent(drawing.renderer).padded(3) for it in [*texts, *figure.legends]]
+    return Bbox.union([figure.bbox, *boxes])
 
 
 class _PlainTicks(Formatter):
