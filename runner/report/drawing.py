@@ -1,6 +1,7 @@
 """What every figure shares: its style, its margins, and SVG that is safe to inline."""
 
 import io
+import math
 import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -177,11 +178,18 @@ def key(axes: Axes, entries: Mapping[str, Mapping[str, Any]], lower: float = 0) 
     """A legend `lower` inches under the figure. Each entry has its line's or marker's style."""
     figure, labels = _figure_of(axes), list(entries)
     columns = max(1, int(figure.get_figwidth() / (text_width(labels) + 0.45)))
+    # SVG drops lines that lie outside the figure, so the figure grows to hold the legend.
+    room = (math.ceil(len(labels) / columns) + 0.5) * _LINE
+    before, after = figure.get_figheight(), figure.get_figheight() + lower + room
+    figure.set_figheight(after)
+    for each in figure.axes:
+        left, bottom, wide, tall = each.get_position(original=True).bounds
+        each.set_position((left, 1 - (1 - bottom) * before / after, wide, tall * before / after))
     figure.legend(
         [Line2D([], [], **style) for style in entries.values()],
         labels,
         loc="upper left",
-        bbox_to_anchor=(0, 0.02 - lower / figure.get_figheight()),
+        bbox_to_anchor=(0, (room + 0.05) / after),
         ncols=min(columns, len(labels)),
         columnspacing=1.2,
         handlelength=2.6

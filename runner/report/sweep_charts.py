@@ -233,7 +233,8 @@ def _settings_label(job: JobSummary, keys: Sequence[str]) -> str:
 
 def _value_label(key: str, value: str) -> str:
     """A bare number or "true" would not say what it is."""
-    is_bare = _is_number(value) or value.lower() in ("", "null", "true", "false", "auto")
+    is_word = value.lower() in ("", "null", "true", "false", "auto")
+    is_bare = _is_number(value) or (is_word and "." in key)
     return f"{key.rpartition('.')[2]}={value or 'unset'}" if is_bare else value
 
 

@@ -170,3 +170,9 @@ def test_a_value_that_says_nothing_alone_is_drawn_with_its_key():
     report(stored.sweep(alphas=["null", "0.1"]))
     for chart in ("key-1", "key-2"):
         assert ">alpha=null<" in Path(f"sweep/figures/comparison-1-{chart}.svg").read_text("utf-8")
+
+
+def test_series_differ_in_line_style_in_the_chart_and_in_its_key():
+    report(stored.sweep())
+    drawn = Path("sweep/figures/comparison-1-key-2.svg").read_text("utf-8")
+    assert len(re.findall(r'<path d="M [^>]*stroke-dasharray', drawn)) == 2
