@@ -18,7 +18,7 @@ WORTH = {
     "400 × 50, forward by BIC": (400, 50, "number", BY_BIC),
     "400 × 200, forward by BIC": (400, 200, "number", BY_BIC),
     "100 × 2,000, top 5 by F": (100, 2000, "number", ("selector=univariate",)),
-    "200 × 10, heavy tails, forward by AIC": (200, 10, "heavy", ("selector.criterion=aic",)),
+    "200 × 10, heavy tails, stepwise by AIC": (200, 10, "heavy", ("selector.criterion=aic",)),
     "300 × 30, two classes, forward": (300, 30, "classes", ("selector=forward",)),
     "300 × 30, survival, forward": (300, 30, "times", ("selector=forward", "dataset.event=died")),
 }

@@ -309,6 +309,7 @@ def _coefficients(result: RunResult) -> str:
         f"The coefficients are those of {which} {table.model or table.family} model, fitted to "
         f"all rows {f'with {table.penalty}' if table.penalty else 'without a penalty'} and on "
         "unstandardised columns"
+        + ", with intervals from the profile likelihood" * table.profiled
         + _ERRORS.get(table.errors or "", "")
         + ("; their intervals and p-values ignore the selection." if result.searched else ".")
     )
