@@ -47,6 +47,10 @@ def check_selector(selector: Callable[..., Any] | str, /, **options: Any) -> Non
 
     It meets tables of 120 rows and the numeric features x0 to x7, with a target of each kind that
     it is declared for. It may turn a kind down with a UserError.
+
+    Args:
+        selector: Its name, or the decorated function.
+        **options: Its options, as a config would give them.
     """
     if isinstance(selector, str):
         discover()
@@ -61,7 +65,12 @@ def check_selector(selector: Callable[..., Any] | str, /, **options: Any) -> Non
 
 
 def check_metric(metric: Callable[..., Any] | str, /, **options: Any) -> None:
-    """Raise AssertionError unless the metric behaves as its decorator declares."""
+    """Raise AssertionError unless the metric behaves as its decorator declares.
+
+    Args:
+        metric: Its name, or the decorated function.
+        **options: Its options, as `metrics.options` would give them.
+    """
     plugin = _plugin("metric", metric)
     who = f"The metric {plugin.name}"
     with _failing_as(f"{who} could not be built"):

@@ -88,7 +88,14 @@ __all__ = [
 
 
 def read_table(path: str, reading: Reading, roles: Roles, **more: Any) -> Table:
-    """`more` are `max_cells`, and the paths of `dataset=file`."""
+    """Read a file as `dataset=file` does.
+
+    Args:
+        path: The file.
+        reading: How it is written, such as its separator.
+        roles: What its columns are for.
+        **more: `max_cells`, and the other paths of `dataset=file`.
+    """
     # Here, so that finding the plugins does not import pandas.
     from .data.read import tables
 

@@ -17,7 +17,12 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"([^\n]*)\n\n```(\w*)\n(.*?)```", re.DOTALL)
 WITH_EXAMPLES = [p for p in PAGES if re.search(r"^(featsweep |```python)", p.read_text(), re.M)]
 # The public tables that pages name, as they are called in the shared folder.
-PUBLIC = {"ames.csv": "ames_train.csv", "rotterdam.csv": "rotterdam.csv", "gbsg.csv": "gbsg.csv"}
+PUBLIC = {
+    "ames.csv": "ames_train.csv",
+    "rotterdam.csv": "rotterdam.csv",
+    "gbsg.csv": "gbsg.csv",
+    "pbc_with_gaps.csv": "pbc_with_gaps.csv",
+}
 
 
 def example_files():

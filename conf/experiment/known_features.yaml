@@ -14,5 +14,5 @@ hydra:
   sweeper:
     params:  # splicing needs `pip install abess`
       dataset: known/linear,known/correlated
-      selector: none,univariate,mrmr,compare/stepwise_bic,splicing,lasso,stability,knockoff,boruta
+      selector: none,univariate,mrmr,compare/stepwise_bic,splicing,lasso,eliminate,stability,knockoff,boruta
       seed: 0,1,2

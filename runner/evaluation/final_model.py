@@ -51,7 +51,8 @@ def select_on_all_rows(result: RunResult, experiment: Experiment, problem: Probl
         problem, result.selected, selector, splits=splits, imputations=experiment.scheme.imputations
     )
     result.treatment_effect = treatment_effect(problem, selector, selection, result.coefficients)
-    warn_of_small_sample(problem, problem.features if result.searched else result.selected)
+    candidates_tried = problem.features if result.searched else result.selected
+    warn_of_small_sample(problem, candidates_tried, treatment=selection.treatment)
     if splits:
         result.split_p_values = split_p_values(problem, selector, result.selected, splits)
     return selection

@@ -57,7 +57,7 @@ class Family(ABC):
 
     @abstractmethod
     def fit(self, design: Design) -> CoefficientFit | None:
-        """All of the design's columns, unpenalised. None if they leave no error to test against."""
+        """All of the design's columns, in one fit. None if they leave no error to test against."""
 
     def estimator(self) -> Any:
         """A scikit-learn estimator with its link and next to no penalty, to carry its estimates.
@@ -67,11 +67,11 @@ class Family(ABC):
         return None
 
     def contrasts(self, target: Target) -> tuple[str | None, ...]:
-        """What each set of coefficients is for."""
+        """The class that each set of coefficients is for, or None if there is only one set."""
         return (None,)
 
     def warn_of_misfit(self, model: LinearModel) -> None:  # noqa: B027
-        """About the model that a search ended on."""
+        """Warn if the model that a search ended on breaks this family's assumptions."""
 
     def for_split_tests(self) -> Family:
         """The family whose tests keep their level if this one's assumptions fail."""
@@ -83,7 +83,7 @@ class Family(ABC):
 
 
 class GlmFamily(Family):
-    """One that the batched Newton engine can fit."""
+    """A family that the batched Newton engine can fit."""
 
     @abstractmethod
     def likelihood(self, target: Target, weights: Floats | None) -> Likelihood: ...

@@ -25,11 +25,14 @@ _RISK_MARGIN = 0.05
 _MOST_WORK = 1e8
 
 
-def warn_of_small_sample(problem: Problem, candidates: Sequence[str]) -> None:
+def warn_of_small_sample(
+    problem: Problem, candidates: Sequence[str], *, treatment: str = ""
+) -> None:
     """Warn if a model of two classes or of survival would overfit with these candidates.
 
     The criterion needs the model's expected R². It is taken from these rows, shrunk for its
     optimism, but never below Riley's default. Strong effects thus excuse a small table.
+    With a `treatment`, the candidates are confounders, which must stay.
     """
     target, n_rows = problem.sample.target, len(problem.sample)
     is_binary = len(target.labels) == 2
@@ -50,17 +53,21 @@ def warn_of_small_sample(problem: Problem, candidates: Sequence[str]) -> None:
     have = count(events, "event")
     if is_binary and 2 * events > n_rows:
         have = f"{n_rows - events:,} of the rarer class"
+    advice = "Collect more rows. Selecting does not lower the count."
+    if treatment:
+        advice = (
+            f"This concerns its predictions. For the effect of {treatment}, keep every confounder."
+        )
+    elif bearable:
+        advice += f" Or narrow the candidates to {count(bearable, 'parameter')} with dataset.drop, "
+        advice += "by what was known before seeing the target."
     warn(
         "Small sample",
         f"there are {count(n_rows, 'row')} with {have} for "
         f"{count(parameters, 'candidate parameter')}, where Riley's criterion asks for {needed:,} "
         f"rows (at a Nagelkerke R² of {strength:.2f})",
         so="the model is likely to overfit, and the selection to be unstable",
-        advice="Collect more rows"
-        + f", or narrow the candidates to {count(bearable, 'parameter')} with dataset.drop, by "
-        "what was known before seeing the target"
-        * bool(bearable)
-        + ". Selecting does not lower the count.",
+        advice=advice,
     )
 
 

@@ -19,7 +19,7 @@ from ..store.claims_schema import TreatmentEffect
 from ..store.coefficient_schema import Coefficient, CoefficientTable
 
 # For each coefficient of the final model: rows, and events or rows of the rarer class.
-_FEWEST_ROWS, _FEWEST_EVENTS = 2, 5
+_FEWEST_ROWS, _FEWEST_EVENTS = 3, 5
 
 
 def treatment_effect(

@@ -95,7 +95,7 @@ class Learner:
         *,
         probabilities: bool = False,
     ) -> FittedEstimator:
-        """With no columns, it predicts the average. `categorical` marks columns of codes."""
+        """Fit a copy, or the average if there are no columns. `categorical` marks native codes."""
         from sklearn.base import clone
 
         target, model = rows.target, clone(self.estimator)

@@ -37,7 +37,8 @@ def tune_threshold(rule: CutRule, learner: Learner, design: Design) -> float:
     if not folds or scored.target.is_constant:
         warn(
             "Threshold not tuned",
-            f"the training rows have too few groups or only one class, so {_USUAL} was used.",
+            "the training rows have too few groups or only one class",
+            so=f"{_USUAL} was used",
         )
         return _USUAL
     probabilities = [

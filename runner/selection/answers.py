@@ -49,7 +49,7 @@ def checked(answer: object, features: Sequence[str], plugin: Plugin) -> Selectio
 
 
 def with_parts(problem: Problem, features: Sequence[str], who: str) -> tuple[str, ...]:
-    """An interaction without its parts would depend on where each of them has its zero."""
+    """Add each chosen interaction's parts, without which its fit would depend on their zeros."""
     chosen = set(features)
     parts = [name for name in problem.candidates.required(features) if name not in chosen]
     if parts:

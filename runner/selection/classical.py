@@ -194,7 +194,7 @@ def _aliased(moves: ModelMoves) -> list[int]:
     candidates = np.delete(np.arange(len(span.blocks)), span.members)
     if moves.model.residual_df < 2 or not len(candidates):
         return []
-    return [moves.window.positions[at] for at in candidates[span.additions(candidates)[0] == 0]]
+    return [moves.encoded.positions[at] for at in candidates[span.additions(candidates)[0] == 0]]
 
 
 def _warn_of_assumptions(
@@ -217,7 +217,7 @@ def _warn_of_assumptions(
             "such.",
         )
     if model.met_separation and not rows.target.is_constant:
-        alone = (moves.window.positions[at] for at in model.span.members if model.separates(at))
+        alone = (moves.encoded.positions[at] for at in model.span.members if model.separates(at))
         _warn_of_separation(problem.named(alone), family, by_test=by_test, wald=wald)
     if not model.all_converged:
         warn(

@@ -16,13 +16,13 @@ class EncodedCandidates:
         return len(self.positions) == self._n_features
 
     def widen(self, features: Iterable[int]) -> bool:
-        """Take these in. Says whether any was new."""
+        """Give these features columns too, and return whether any was new."""
         if self.is_whole or not (new := set(features).difference(self.positions)):
             return False
         self.positions, self._inside = sorted([*self.positions, *new]), {}
         return True
 
     def inside(self, features: Iterable[int]) -> tuple[int, ...]:
-        """Their positions within the window."""
+        """The positions of these features among the encoded candidates."""
         self._inside = self._inside or {each: at for at, each in enumerate(self.positions)}
         return tuple([self._inside[each] for each in features])

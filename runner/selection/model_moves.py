@@ -26,15 +26,15 @@ class ModelMoves:
         test: bool,
         spend: Callable[[int], None],
     ) -> None:
-        """`build` gives the empty model of some candidates. The first has those of `start`."""
+        """`build` gives a model without features, over some candidates. `start` is among those."""
         self._build, self._measure, self._test, self._spend = build, measure, test, spend
-        self.window = EncodedCandidates(hierarchy)
-        self.window.widen(start)
-        self.model = build(self.window.positions)
+        self.encoded = EncodedCandidates(hierarchy)
+        self.encoded.widen(start)
+        self.model = build(self.encoded.positions)
 
     @property
     def members(self) -> list[int]:
-        positions = self.window.positions
+        positions = self.encoded.positions
         return [positions[at] for at in self.model.span.members]
 
     @property
@@ -47,13 +47,13 @@ class ModelMoves:
         return float(loss(model, self._measure, model.deviance, model.span.rank))
 
     def add(self, feature: int) -> int:
-        return self.model.add(*self.window.inside([feature]))
+        return self.model.add(*self.encoded.inside([feature]))
 
     def drop(self, feature: int) -> None:
-        self.model.drop(*self.window.inside([feature]))
+        self.model.drop(*self.encoded.inside([feature]))
 
     def finalists(self, action: Action, features: Ints) -> list[Move]:
-        inside = features if self.window.is_whole else self._widened(features.tolist())
+        inside = features if self.encoded.is_whole else self._widened(features.tolist())
         model, rank, sign = self.model, self.model.span.rank, 1 if action == "add" else -1
         # Newton's method takes a step's candidates together, and least squares fits nothing.
         self._spend({"refit": len(features), "newton": 1}.get(model.engine, 0))
@@ -76,8 +76,8 @@ class ModelMoves:
 
     def _widened(self, features: list[int]) -> Ints:
         members = self.members
-        if self.window.widen(features):
-            self.model = self._build(self.window.positions)
+        if self.encoded.widen(features):
+            self.model = self._build(self.encoded.positions)
             for member in members:
                 self.add(member)
-        return np.array(self.window.inside(features), dtype=np.intp)
+        return np.array(self.encoded.inside(features), dtype=np.intp)

@@ -240,7 +240,8 @@ class Problem:
             screened=self.named(positions),
             identity=digest(self.identity, "columns", positions),
         )
-        if "design" in self._memo:
+        # Predicted gaps depend on the other columns, so a narrower problem must learn its own.
+        if "design" in self._memo and self.context.recipe.impute != "model":
             narrow._memo["design"] = self.design.only(positions)
         return narrow
 
@@ -265,12 +266,14 @@ class Problem:
                 f"'{name}' must have one effect, but has a spline or an interaction. Take it out "
                 "of preprocess.splines and preprocess.interactions."
             )
-        values, others = (
-            table.column(name)[:, 0],
-            replace(self, keep=tuple(each for each in self.keep if each != name)),
+        # As the models have it, such as its logarithm.
+        values = (
+            self.design.single_column(name)[0] if kind == "number" else table.column(name)[:, 0]
         )
+        known = np.flatnonzero(~np.isnan(table.column(name)[:, 0]))
+        others = replace(self, keep=tuple(each for each in self.keep if each != name))
         narrow = others.with_features(set(self.features) - {name})
-        narrow = narrow.with_rows(np.flatnonzero(~np.isnan(values)))
+        narrow = narrow.with_rows(known)
         context = replace(
             self.context,
             learner=Learner(LinearRegression(), "linear", scale=True),
@@ -281,7 +284,7 @@ class Problem:
         )
         return replace(
             narrow,
-            sample=replace(narrow.sample, target=Numbers(values[~np.isnan(values)])),
+            sample=replace(narrow.sample, target=Numbers(values[known])),
             context=context,
             identity=digest(narrow.identity, "target", position),
             has_own_target=False,

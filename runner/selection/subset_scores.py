@@ -26,8 +26,8 @@ class SubsetScores:
         # Not the problem itself, which holds this object: a cycle would keep its arrays alive.
         self._design, self._context = problem.design, problem.context
         self._budget = problem.budget
-        self._identity, self._window = problem.identity, EncodedCandidates(problem.hierarchy)
-        self.scorer = self._on_window()
+        self._identity, self._encoded = problem.identity, EncodedCandidates(problem.hierarchy)
+        self.scorer = self._on_encoded()
 
     def __call__(self, subsets: Sequence[Subset]) -> Floats:
         """Scores as (subsets, folds), negated if the metric is better when lower."""
@@ -49,14 +49,14 @@ class SubsetScores:
             return rows, fitted.residuals(apply(design.scale.forward, outputs))
 
     def _inside(self, subsets: Sequence[Subset]) -> Sequence[Subset]:
-        window = self._window
-        if window.widen(chain.from_iterable(subsets)):
-            self.scorer = self._on_window()
-        return subsets if window.is_whole else [*map(window.inside, subsets)]
+        encoded = self._encoded
+        if encoded.widen(chain.from_iterable(subsets)):
+            self.scorer = self._on_encoded()
+        return subsets if encoded.is_whole else [*map(encoded.inside, subsets)]
 
-    def _on_window(self) -> ValidationScorer:
+    def _on_encoded(self) -> ValidationScorer:
         context, metric, shelf = self._context, self.metric, None
-        design = self._design.only(self._window.positions).suited_to(context.learner.needs)
+        design = self._design.only(self._encoded.positions).suited_to(context.learner.needs)
         if context.cache:
             about = metric.name, context.threshold
             rows = chain.from_iterable(self._splits)

@@ -43,7 +43,7 @@ class Validation:
         return map(self.design.fold, self.splits)
 
     def as_asked(self, output: Floats, scale: TargetScale) -> NDArray[Any]:
-        """From what fast paths give: probabilities, or numbers on the fitted scale."""
+        """Turn a fast path's probabilities or fitted-scale numbers into what the metric takes."""
         n_classes = len(self.design.rows.target.labels)
         if n_classes and not self.probabilities:
             return classes_from(output, n_classes)
@@ -154,7 +154,7 @@ class FitEngine:
 
 
 def _refit(validation: Validation, subset: Subset) -> Outputs:
-    """The plain path."""
+    """Fit the estimator to the subset on each fold, without any fast path."""
     design, wanted, outputs = validation.design.only(subset), validation.probabilities, []
     for split in validation.splits:
         fold, strata = design.fold(split), design.rows.target.take(split[1]).strata
