@@ -1,14 +1,15 @@
-"""`python -m benchmarks.claims [TABLES] [PART...]`: how often a claim about one effect is wrong.
+"""`python -m benchmarks.claims [TABLES] [PATTERN...]`: how often a claim about one effect is wrong.
 
 For each design, half of the tables have no effect and give the share that is called significant
-at 0.05. All give the share of 95% intervals that cover the truth. The parts are double, firth and
-sampling.
+at 0.05. All give the share of 95% intervals that cover the truth. A pattern picks lines by their
+part (double, firth or sampling) and label, as in "double Cox*".
 """
 
 import sys
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from fnmatch import fnmatch
 from typing import Any
 
 import numpy as np
@@ -143,11 +144,12 @@ def lines(part: str) -> Iterator[tuple[str, Maker, str]]:
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     discover()
-    tables, *parts = sys.argv[1:] or ["600"]
+    tables, *wanted = sys.argv[1:] or ["300"]
     print(
         "| Model | Design | Null called significant | Coverage | No estimate "
         "|\n|---|---|--:|--:|--:|"
     )
-    for part in parts or ("double", "firth", "sampling"):
+    for part in ("double", "firth", "sampling"):
         for label, maker, overrides in lines(part):
-            print(f"| {label} | {rates(maker, overrides, int(tables))} |", flush=True)
+            if any(fnmatch(f"{part} {label}", each) for each in wanted or ["*"]):
+                print(f"| {label} | {rates(maker, overrides, int(tables))} |", flush=True)

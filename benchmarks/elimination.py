@@ -20,7 +20,7 @@ import featsweep
 from benchmarks import output, tables
 from benchmarks.commands import workplace
 from benchmarks.contest import select
-from benchmarks.row import Line, Settings, costs_at_most, seconds, times
+from benchmarks.row import Line, Settings, costs_at_most, seconds
 from benchmarks.tables import Table
 from benchmarks.timing import once
 
@@ -88,19 +88,11 @@ def against_peers(settings: Settings) -> list[Line]:
     rfecv = once(lambda: RFECV(trees, step=step, cv=folds).fit(X, y), settings)
     forward = SequentialFeatureSelector(trees, k_features=len(chosen), cv=folds, scoring="r2")
     mlxtend = once(lambda: list(forward.fit(X, y).k_feature_names_), settings)
-    work, lead = f"One selection on Ames, {n_sizes} sizes, 5 folds", mlxtend.seconds / ours.seconds
+    work = f"One selection on Ames, {n_sizes} sizes, 5 folds"
     own, theirs, peer = error(chosen), error(mlxtend.answer), f"mlxtend forward to {len(chosen)}"
     return [
         costs_at_most(1, work, ours.seconds, f"RFECV, `step={step}`", rfecv.seconds, seconds),
-        Line(
-            work,
-            seconds(ours.seconds),
-            peer,
-            seconds(mlxtend.seconds),
-            times(lead),
-            "≥ 30×",
-            lead >= 30,
-        ),
+        costs_at_most(1 / 30, work, ours.seconds, peer, mlxtend.seconds, seconds),
         costs_at_most(1.03, "Its test RMSE", own, peer, theirs, "{:.4f}".format),
     ]
 

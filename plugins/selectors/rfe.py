@@ -25,8 +25,8 @@ from featsweep.toolkit import (
 
 from ._shared import check_importances, features, importance_name, importance_words, with_its_size
 
-# The share of its rows on which a round measures permutations.
-_PERMUTED_SHARE = 0.3
+# A round measures permutations on this share of its rows. With few rows it takes several splits.
+_PERMUTED_SHARE, _FEW_ROWS, _SPLITS = 0.3, 1000, 3
 # The time that a fit takes whatever its size, counted in features.
 _FIT_OVERHEAD = 10
 
@@ -64,7 +64,11 @@ def rfe(
 
     def measure(part: Problem, members: Sequence[str]) -> Floats:
         held = _PERMUTED_SHARE * (kind == "permutation")
-        return importances(part, members, kind=kind, test_size=held, scoring=scoring)
+        repeats = _SPLITS if held and len(part.y) < _FEW_ROWS else 1
+        return (
+            importances(part, members, kind=kind, repeats=repeats, test_size=held, scoring=scoring)
+            / repeats
+        )
 
     def rank(part: Problem, sizes: Sequence[int]) -> Selection:
         members, dropped = list(part.features), list[str]()

@@ -50,7 +50,12 @@ def treatment_effect(
         cure = family.under_separation
         advice = f"Under separation, use selector.family={cure}." if cure else ""
     else:
-        _fill(effect, row, _widening(design, family, name))
+        if (events := _events(design, family)) is None:
+            _fill(effect, row, _widening(design, family, name), "unequal variances")
+        else:
+            # Like a variance's degrees of freedom. Without it a null was significant in up to 10%.
+            widening = (events / (events - int(design.blocks.starts[-1]))) ** 0.5
+            _fill(effect, row, widening, "the number of coefficients per event")
         _warn_of_gaps(design, name, table)
         return effect
     warn("No treatment effect", effect.reason, so="no effect is claimed", advice=advice)
@@ -62,17 +67,22 @@ def _refusal(selection: Selection, design: Design, family: Family) -> tuple[str,
     if len(selection.stages) > 1:
         reason = "an earlier step screened the candidates, and may have dropped a confounder"
         return reason, "Put the chain in selector.base instead, so that it screens for both."
-    width, target = int(design.blocks.starts[-1]), design.rows.target
+    width, events = int(design.blocks.starts[-1]), _events(design, family)
     fewer = "Lower selector.base.alpha, or narrow the candidates by what was known beforehand."
     if len(design.rows) < _FEWEST_ROWS * width:
         return f"{count(width, 'coefficient')} are too many for {len(design.rows):,} rows", fewer
-    if (events := target.n_events) is None or not family.iterative or family.penalty:
-        return None
-    events = min(events, len(target) - events) if target.labels else events
-    if events >= _FEWEST_EVENTS * width:
+    if events is None or events >= _FEWEST_EVENTS * width:
         return None
     firth = f" Or use selector.family={family.under_separation}." * bool(family.under_separation)
     return f"{count(width, 'coefficient')} are too many for {count(events, 'event')}", fewer + firth
+
+
+def _events(design: Design, family: Family) -> int | None:
+    """The events or rows of the rarer class, if an unpenalised fit rests on them."""
+    target = design.rows.target
+    if (events := target.n_events) is None or not family.iterative or family.penalty:
+        return None
+    return min(events, len(target) - events) if target.labels else events
 
 
 def _widening(design: Design, family: Family, name: str) -> float:
@@ -97,7 +107,7 @@ def _widening(design: Design, family: Family, name: str) -> float:
     return max(float(np.sqrt(variance / fit.covariance[at, at])), 1.0)
 
 
-def _fill(effect: TreatmentEffect, row: Coefficient, widening: float) -> None:
+def _fill(effect: TreatmentEffect, row: Coefficient, widening: float, cause: str) -> None:
     from scipy import special
 
     estimate, low, high = (float(each or 0) for each in (row.estimate, row.low, row.high))
@@ -108,7 +118,7 @@ def _fill(effect: TreatmentEffect, row: Coefficient, widening: float) -> None:
         degrees = special.stdtridf(0.975, reach) if reach > special.stdtrit(1e6, 0.975) else 1e9
         p_value = float(2 * special.stdtr(degrees, -abs(estimate) / error / widening))
         low, high = (estimate + side * reach * error * widening for side in (-1, 1))
-        effect.widened = widening
+        effect.widened, effect.widened_for = widening, cause
     effect.estimate, effect.low, effect.high, effect.p_value = estimate, low, high, p_value
     if effect.ratio_name:
         ratios = np.exp(np.minimum([estimate, low, high], 700)).tolist()

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..core.arrays import Floats, Ints
 from ..core.hierarchy import Hierarchy
+from ..core.ranking import beats
 from ..engines.criteria import Measure, loss
 from ..engines.linear_model import LinearModel
 from .encoded_candidates import EncodedCandidates
@@ -73,6 +74,17 @@ class ModelMoves:
             )
             for change in model.finalists(inside, sign > 0, None if self._test else rating)
         ]
+
+    def surely_stay(self, features: Ints, alpha: float | None) -> bool:
+        """Whether bounds alone show that no member can leave, by this level or by the criterion."""
+        inside = features if self.encoded.is_whole else self._widened(features.tolist())
+        floors = self.model.removal_floors(inside) if len(features) else None
+        if floors is None or not floors.rank.all():
+            return False
+        if alpha is not None:
+            return floors.log_p is not None and bool(np.exp(floors.log_p).max() < alpha)
+        ranks = self.model.span.rank - floors.rank
+        return beats(-self.loss, -loss(self.model, self._measure, floors.deviance, ranks).min())
 
     def _widened(self, features: list[int]) -> Ints:
         members = self.members

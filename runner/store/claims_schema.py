@@ -41,8 +41,9 @@ class TreatmentEffect(Record):
     high: float | None = None
     p_value: float | None = None
     reason: str | None = None
-    # If it is above 1, how much wider than the table's the interval is, for unequal variances.
+    # If it is above 1, how much wider than the table's the interval is, and what that allows for.
     widened: float = 1.0
+    widened_for: str | None = None
     # Such as "odds ratio", with the exponentials of the three figures.
     ratio_name: str | None = None
     ratio: float | None = None

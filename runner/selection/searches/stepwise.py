@@ -56,6 +56,9 @@ class Scorer(Protocol):
     def add(self, feature: int) -> int: ...
 
     def drop(self, feature: int) -> None: ...
+    def surely_stay(self, features: Ints, alpha: float | None) -> bool:
+        """Whether bounds alone show that none of these members can leave."""
+
     def finalists(self, action: Action, features: Ints) -> list[Move]:
         """Some moves in column order, among them the best and any that is aliased."""
 
@@ -105,7 +108,13 @@ def _next_move(
 ) -> Move | str:
     """The move to make, or the reason to stop."""
     movable = partial(rules.hierarchy.movable, scorer.members, keep=rules.keep)
-    drop = _weakest_member(scorer, movable(adding=False)) if rules.may_drop else None
+    drop = None
+    if rules.may_drop:
+        members, alpha = movable(adding=False), rules.alphas[1] if rules.alphas else None
+        crowded = rules.most is not None and len(scorer.members) > rules.most
+        # After an addition, bounds usually show that every member stays.
+        if crowded or not (rules.may_add and scorer.surely_stay(members, alpha)):
+            drop = _weakest_member(scorer, members)
     if drop and (drop.df == 0 or (rules.most is not None and len(scorer.members) > rules.most)):
         return drop
     if drop and rules.alphas and drop.p_value is not None and drop.p_value >= rules.alphas[1]:

@@ -65,13 +65,14 @@ def test_the_effect_is_least_squares_with_robust_errors_where_those_are_larger()
     )
 
 
-def test_an_odds_ratio_is_the_tables():
+def test_an_odds_ratio_is_widened_for_the_coefficients_per_event():
     X, y = study()
     matrix = sm.add_constant(X[["cause", "risk"]].assign(arm=(X.arm == "drug") * 1.0))
     theirs, ours = sm.Logit(y > 0, matrix).fit(disp=0), claimed(X, y > 0, classes=True)
-    assert [ours.ratio_low, ours.ratio_high] == pytest.approx(
-        np.exp(theirs.conf_int().loc["arm"]).tolist()
-    )
+    events = min(sum(y > 0), sum(y <= 0))
+    reach = 1.959964 * theirs.bse["arm"] * (events / (events - 3)) ** 0.5
+    expected = np.exp(theirs.params["arm"] + np.array([-reach, 0, reach]))
+    assert [ours.ratio_low, ours.ratio, ours.ratio_high] == pytest.approx(expected, rel=1e-5)
 
 
 def test_too_few_events_get_no_effect_and_the_cure_works():
