@@ -114,7 +114,10 @@ def _deciding(model: Model) -> Any:
         response_method="predict_proba",
     )
     # Fitting a frozen estimator learns nothing, so any two rows will do.
-    return decided.fit(np.zeros((2, 1)), [0, 1])
+    decided.fit(np.zeros((2, 1)), [0, 1])
+    # A frozen estimator copies its tags at every call, which is slow for single rows.
+    decided.estimator = decided.estimator_ = estimator
+    return decided
 
 
 def _in_own_units(estimator: Any, model: Model) -> Any:
@@ -129,4 +132,6 @@ def _in_own_units(estimator: Any, model: Model) -> Any:
     restored = TransformedTargetRegressor(
         FrozenEstimator(estimator), transformer=back, check_inverse=False
     )
-    return restored.fit(np.zeros((2, 1)), [0.0, 1.0])
+    restored.fit(np.zeros((2, 1)), [0.0, 1.0])
+    restored.regressor = restored.regressor_ = estimator
+    return restored

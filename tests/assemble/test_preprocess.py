@@ -101,6 +101,7 @@ def test_every_selector_works_with_every_key(selector):
     assert result.predict(X)["predicted"].between(y.min() - 1e-6, y.max() + 1e-6).all()
 
 
+@pytest.mark.slow
 def test_a_run_says_what_was_done_and_its_model_loads_without_featsweep(sales):
     done = featsweep(*FILE, *EVERYTHING, "selector=none", "hydra.run.dir=run")
     page = Path("run/report.html").read_text(encoding="utf-8")
@@ -138,6 +139,7 @@ def test_predict_says_what_stood_in_and_refuses_what_has_no_logarithm(sales):
         result.predict(X[:3].assign(size=[5, 0, 5]))
 
 
+@pytest.mark.slow
 def test_plain_and_auto_are_ranked_as_one_comparison_even_in_an_older_study(sales):
     write("conf/featsweep.yaml", "defaults: [dataset: file, estimator: linear, selector: forward]")
     done = featsweep("-m", *FILE, "preprocess=plain,auto", "metrics.primary=rmsle")

@@ -134,3 +134,14 @@ def test_a_term_on_a_handful_of_rows_is_named(rows):
     rows["pool"] = np.where(rows.index < 4, rows.age, 0)
     (notice,) = result_of(rows)[0].notices
     assert (notice.subjects, "pool (4 rows)" in notice.finding) == (("pool",), True)
+
+
+def test_under_firth_the_table_the_contrast_and_the_test_share_the_profile(rows):
+    rows = rows.assign(kids=np.minimum(rows.kids, 1), y=(rows.y > 1) | (rows.kids > 0))
+    result, _ = result_of(rows[["kids", "age", "y"]], "selector.family=firth")
+    table, (contrast,) = result.coefficients, result.effects[0].contrasts
+    row = table.rows[1]
+    assert table.profiled
+    assert row.high - row.estimate > 1.5 * (row.estimate - row.low)
+    assert (contrast.low, contrast.high) == pytest.approx((row.low, row.high))
+    assert np.log(table.tests[0].joint.p_value) == pytest.approx(np.log(row.p_value))

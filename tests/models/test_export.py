@@ -148,6 +148,7 @@ def test_seven_thousand_features():
     assert stored(case, list(X.columns)).predict(X) == pytest.approx(fitted.predict(matrix))
 
 
+@pytest.mark.slow
 def test_it_loads_and_predicts_without_featsweep():
     X, y = table()
     case = problem(X, labelled(y, 2), classes=True, estimator="svm")
