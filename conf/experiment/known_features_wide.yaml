@@ -6,4 +6,4 @@ hydra:
   sweeper:
     params:
       dataset: known/wide
-      selector: none,univariate,mrmr,compare/stepwise_bic,splicing,lasso,stability,boruta
+      selector: none,univariate,mrmr,compare/stepwise_bic,splicing,lasso,eliminate,stability,boruta
