@@ -1,33 +1,36 @@
 """What the held-out calibration figures say, in words."""
 
 from ..store.schema import RunResult
+from .labels import joined
 
 # A metric, its ideal, and what an interval wholly below or above that shows.
-_VERDICTS = (
+_OF_RISKS = (
     ("calibration_intercept", 0, "too high", "too low"),
     ("calibration_slope", 1, "too extreme", "too close together"),
 )
+_OF_RATIOS = (("cox_slope", 1, "too extreme", "too close to 1"),)
 
 
 def calibration_words(result: RunResult, *, faults_only: bool = False) -> list[str]:
-    """A sentence for each kind of prediction whose calibration has an interval."""
-    follow_up = result.data.follow_up if result.data else None
-    subjects = {"": "The risks" if follow_up else "The probabilities"}
-    if follow_up and follow_up.horizon is not None:
-        subjects = {"": f"The risks by {follow_up.horizon:.10g}"}
-        subjects |= {f"_by_{at:.10g}": f"The risks by {at:.10g}" for at in follow_up.later_horizons}
+    """A sentence for each fault that an interval shows, then one for what shows none."""
+    follow_up, subjects = result.data.follow_up if result.data else None, {"": "the probabilities"}
+    if follow_up:
+        horizons = [f"{each:.10g}" for each in follow_up.blank_target().horizons]
+        subjects = {f"_by_{by}" * bool(at): f"the risks by {by}" for at, by in enumerate(horizons)}
     elif result.data and result.data.positive is not None:
-        subjects = {"": f"The probabilities of “{result.data.positive}”"}
-    judged = [(subject, _judge(result, _VERDICTS, suffix)) for suffix, subject in subjects.items()]
-    cox = ("cox_slope", 1, "too extreme", "too close to 1")
-    judged.append(("The model's hazard ratios", _judge(result, (cox,), "")))
-    return [
-        f"{subject} are {' and '.join(faults)} for the held-out rows."
+        subjects = {"": f"the probabilities of “{result.data.positive}”"}
+    judged = {subject: _judge(result, _OF_RISKS, suffix) for suffix, subject in subjects.items()}
+    judged["the model's hazard ratios"] = _judge(result, _OF_RATIOS, "")
+    words = [
+        f"On the held-out rows, {subject} are {' and '.join(faults)}."
+        for subject, faults in judged.items()
         if faults
-        else f"{subject} are not clearly off for the held-out rows."
-        for subject, faults in judged
-        if faults or (faults is not None and not faults_only)
     ]
+    sound = [subject for subject, faults in judged.items() if faults == []]
+    # Where a competing event may be counted as censoring, the observed risks share the error.
+    if sound and not faults_only and not (follow_up and len(follow_up.censored_codes) > 1):
+        words.append(f"The calibration figures show no clear fault in {joined(sound)}.")
+    return words
 
 
 def _judge(

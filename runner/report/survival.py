@@ -180,7 +180,7 @@ def survival_methods(result: RunResult) -> str:
         "A subject's follow-up was given as rows of start and stop times."
         if facts.is_start_stop
         else "The other rows were right-censored.",
-        facts.entry and f"A row was at risk only after its time of entry, {facts.entry}.",
+        facts.entry and f"A row was at risk only after its time of entry ({facts.entry}).",
         facts.strata
         and f"Each of the {facts.n_strata:,} levels of {facts.strata} had its own baseline hazard.",
         facts.near_ties and "Times that differed only by rounding were taken as tied.",

@@ -3,12 +3,21 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from building import experiment, run
+from building import estimator_node, experiment, run
 from scipy.special import expit
 
+from featsweep import Table
+from featsweep.assemble.blueprint import check_config
+from featsweep.assemble.experiments import assemble
+from featsweep.assemble.frames import frame_source
 from featsweep.core.calibration import calibration_line, net_benefit
 from featsweep.core.errors import UserError
+from featsweep.data.build import build_dataset
+from featsweep.data.roles import Roles
+from featsweep.evaluation.nested import evaluate
 from featsweep.plugins.metrics.calibration import calibration_intercept, calibration_slope
+from featsweep.registry.discovery import discover
+from featsweep.report.calibration import calibration_words
 
 NAMES = ["calibration_intercept", "calibration_slope"]
 
@@ -79,3 +88,28 @@ def test_they_rank_nothing(name):
         experiment(*table(), classes=True, primary=name)
     with pytest.raises(UserError, match=r"selector.scoring: .* cannot rank"):
         experiment(*table(), {"name": "sequential", "scoring": name}, classes=True)
+
+
+@pytest.mark.parametrize(
+    ("shift", "stretch", "words"),
+    [
+        (-1, 1, "are too low."),
+        (1, 3, "are too high and too extreme."),
+        (0, 0.4, "are too close together."),
+        (0, 1, "show no clear fault in the probabilities of “1”."),
+    ],
+)
+def test_a_run_of_two_classes_puts_its_calibration_into_words(shift, stretch, words):
+    """The model learns other log-odds than those of its test set."""
+    random = np.random.default_rng(0)
+    x, noise = random.normal(size=(2, 1500)), random.logistic(size=(2, 1500))
+    training, test = (
+        pd.DataFrame({"x": x[0], "y": (shift + stretch * x[0] > noise[0]) * 1}),
+        pd.DataFrame({"x": x[1], "y": (x[1] > noise[1]) * 1}),
+    )
+    source = frame_source(training, {"target": "y"}, {})
+    discover()
+    blueprint = check_config({"selector": "none", "estimator": estimator_node("linear")}, source)
+    dataset = build_dataset("table", Table(training, test=test), Roles(target="y"))
+    (sentence,) = calibration_words(evaluate(assemble(blueprint, dataset, None)).result)
+    assert sentence.endswith(words)
