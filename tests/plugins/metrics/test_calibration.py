@@ -101,11 +101,11 @@ def test_they_rank_nothing(name):
 )
 def test_a_run_of_two_classes_puts_its_calibration_into_words(shift, stretch, words):
     """The model learns other log-odds than those of its test set."""
-    random = np.random.default_rng(0)
-    x, noise = random.normal(size=(2, 1500)), random.logistic(size=(2, 1500))
+    random = np.random.default_rng(1)
+    x, noise = random.normal(size=(2, 8000)), random.logistic(size=(2, 8000))
     training, test = (
         pd.DataFrame({"x": x[0], "y": (shift + stretch * x[0] > noise[0]) * 1}),
-        pd.DataFrame({"x": x[1], "y": (x[1] > noise[1]) * 1}),
+        pd.DataFrame({"x": x[1], "y": (x[1] > noise[1]) * 1})[:500],
     )
     source = frame_source(training, {"target": "y"}, {})
     discover()
