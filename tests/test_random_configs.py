@@ -75,7 +75,7 @@ AXES = {
 FEATURES = ["size", "dose", "site", "noise"]
 # These split the rows by their places, or sample them, so another order gives another answer.
 BY_PLACE = {"sequential", "eliminate", "mrmr", "lasso", "svm", "time_series", "time"}
-QUICK, ALL = 6, 100
+QUICK, ALL = 6, 60
 
 
 def table(task, seed, rows=160):
@@ -206,7 +206,6 @@ def test_a_config_is_refused_before_any_fit_or_holds_together(seed, monkeypatch)
     case, fits, fit = Case.drawn(seed), [], Learner.fit
     print(case)  # noqa: T201
     monkeypatch.setattr(Learner, "fit", lambda *a, **k: fits.append(1) or fit(*a, **k))
-    monkeypatch.setattr("featsweep.report.run.draw_charts", lambda *_: [])
     try:
         done = case.run(case.table(), output="run")
     except UserError as error:

@@ -51,8 +51,7 @@ def test_a_column_that_cannot_serve_is_refused(table, by, cause):
         run(f"evaluation.by={by}", X=table, y="y")
 
 
-def test_folds_have_their_rows_and_their_groups_or_dates(table, monkeypatch):
-    monkeypatch.setattr("featsweep.report.run.draw_charts", lambda *_: [])
+def test_folds_have_their_rows_and_their_groups_or_dates(table):
     table.to_csv("t.csv", index=False)
     data = "dataset=file", "dataset.path=t.csv", "dataset.target=y"
     done = featsweep(*data, "dataset.groups=centre", "evaluation.folds=4", "evaluation.by=centre")

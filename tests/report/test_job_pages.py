@@ -16,6 +16,8 @@ from featsweep.report.sweep import write_sweep_report
 from featsweep.store.runs import save_run
 from featsweep.store.schema import Job, RunResult
 
+pytestmark = pytest.mark.figures
+
 
 def page(folder):
     return Path(folder, "report.html").read_text("utf-8")

@@ -10,8 +10,7 @@ from featsweep.store.schema import EvaluationSummary, Stability
 
 
 @pytest.fixture
-def methods_of(monkeypatch):
-    monkeypatch.setattr("featsweep.report.run.draw_charts", lambda *_: [])
+def methods_of():
     return lambda *overrides: run_methods(load_result(featsweep(*overrides).folder))
 
 

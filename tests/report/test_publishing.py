@@ -8,7 +8,7 @@ from featsweep.report.run import write_run_report
 from featsweep.store.coefficient_schema import Coefficient, CoefficientTable
 from featsweep.store.schema import Stability
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = [pytest.mark.figures, pytest.mark.filterwarnings("error")]
 
 BARE = {"steps": [], "sizes": [], "scores": {}, "stability": Stability()}
 

@@ -14,7 +14,7 @@ from featsweep.report.run import write_run_report
 from featsweep.store.records import Interval
 from featsweep.store.schema import Confusion, Estimate, EvaluationSummary, RunResult, Stability
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = [pytest.mark.figures, pytest.mark.filterwarnings("error")]
 
 CURVES = {"roc", "precision-recall", "calibration"}
 GIVEN = EvaluationSummary(scheme="given", description="given", interval="bootstrap")

@@ -9,7 +9,7 @@ from featsweep.core.notices import Notice
 from featsweep.report.sweep import write_sweep_report
 from featsweep.store.sweep_schema import Best, Comparison, JobSummary, SweepResult
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = [pytest.mark.figures, pytest.mark.filterwarnings("error")]
 
 
 def report(sweep):

@@ -18,8 +18,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::featsweep.FeatsweepWarning")
 
 
 @pytest.fixture(autouse=True)
-def table(monkeypatch, _in_an_empty_folder):
-    monkeypatch.setattr("featsweep.report.run.draw_charts", lambda *_: [])
+def table(_in_an_empty_folder):
     random = np.random.default_rng(0)
     X = pd.DataFrame(random.normal(size=(200, 3)), columns=list("abc"))
     X["y"] = random.poisson(np.exp(X["a"]))

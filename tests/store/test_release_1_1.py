@@ -28,6 +28,7 @@ def test_a_run_and_a_sweep_open_whole():
         assert_holds(sweep.job(job).to_dict(), read_json(f"sweep/{job}/result.json"))
 
 
+@pytest.mark.figures
 @pytest.mark.parametrize("folder", ["run", "sweep"])
 def test_a_report_is_built(folder):
     assert featsweep("report", folder).status == 0
