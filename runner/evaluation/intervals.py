@@ -120,6 +120,9 @@ def between(metric: Metric, one: Figure, other: Figure, tests: int = 1) -> Span 
     reaches = (_t(len(influences)) + headroom) * error + _towards(one.pooled - other.pooled - value)
     if of_classes or not error:
         reaches = np.maximum(reaches, min(one.least.max(), other.least.max()))
+    if not other.influences.any():
+        # Against a constant, the difference is as unsure as the figure itself.
+        reaches = np.maximum(reaches, one.least)
     if tests > 1:
         shared = float(stdtrit(len(influences) - 1, 1 - 0.05 / tests)) * math.sqrt(variance)
         reaches = np.maximum(reaches, shared)

@@ -20,6 +20,13 @@ def least_reaches(metric: Metric, scored: Scored, figures: Floats, units: Ints) 
     The share of unseen rows is the upper end of Wilson's interval for no events. Their classes
     may be anything, and their probabilities can only be guessed.
     """
+    if metric.name == "ks":
+        # A maximum is above 0 by chance alone, up to the two-sample test's 2.5% critical value.
+        share = (units.max() + 1) / len(units)
+        sizes = np.maximum(
+            share * np.array([scored.truth.rarest, len(scored) - scored.truth.rarest]), 1
+        )
+        return np.tile([1.48 * np.sqrt((1 / sizes).sum()), 0.0], (len(figures), 1))
     n_classes, (lowest, highest) = scored.truth.n_classes, metric.range
     if scored.truth.is_censored and highest is not None and metric.better == "higher":
         # Of a ranking, such as C: the unseen events may be ranked no better than by a constant.

@@ -43,7 +43,7 @@ def treatment_methods(result: RunResult) -> str:
     effect = result.treatment_effect
     if effect is None or effect.estimate is None:
         return ""
-    widened = ", with a standard error that allows for unequal variances" * (effect.widened > 1)
+    widened = f", with a standard error that allows for {effect.widened_for}" * (effect.widened > 1)
     return (
         f"The effect of {effect.treatment} was estimated in that model{widened}. Unlike the "
         f"others, its interval allows for the selection. {EFFECT_CONDITION}"
