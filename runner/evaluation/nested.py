@@ -109,7 +109,8 @@ def _explain(
     sample, names, selected = dataset.sample, tuple(candidates), result.selected
     forced = experiment.selector.forced_anywhere(names)
     forced.update(candidates.required(forced))
-    stability = stability_of([each.selected for each in parts], names, {*forced, selection.treatment}, selected)
+    choices = [each.selected for each in parts]
+    stability = stability_of(choices, names, {*forced, selection.treatment}, selected)
     stability.alternates = alternates_in(sample.features, candidates, selected, stability)
     used = candidates.sources(selected)
     shifts: Mapping[str, Sequence[Shift]] = {}

@@ -150,6 +150,8 @@ def table(name):
     X.loc[random.rand(n) < 0.08, "style"] = np.nan
     if name == "days":
         event, leaving = random.exponential([400 * np.exp(2 - signal.clip(upper=4) / 2), [900] * n])
+        # Without the rare level, whose coefficient would be infinite in a fold, and so arbitrary.
+        X["style"] = X["style"].replace("a", "b")
         return X.assign(died=(event < leaving) * 1), np.ceil(np.minimum(event, leaving))
     return X, targets[name]
 
