@@ -86,25 +86,25 @@ def _events(design: Design, family: Family) -> int | None:
 
 
 def _widening(design: Design, family: Family, name: str) -> float:
-    """By how much the table's standard error understates one that allows for unequal variances."""
+    """For numbers and counts, the HC3 error (MacKinnon and White, 1985) over the table's own."""
     rows, column = design.rows, design.blocks.of(design.names.index(name))[0]
-    if rows.groups is not None or (family.iterative and family.for_split_tests() is family):
+    if rows.groups is not None or (family.iterative and rows.task != "regression"):
         return 1.0
-    fit, lenient = family.fit(design), family.for_split_tests().fit(design)
-    if not (fit and lenient and len(places := fit.places([column]))):
+    own, fit = family.fit(design), family.for_split_tests().fit(design)
+    if not (own and fit and column in fit.kept and np.isfinite(fit.estimates).all()):
         return 1.0
-    at = int(places[0])
-    variance = lenient.covariance[at, at]
-    if not family.iterative:
-        # HC3 of MacKinnon and White (1985).
-        root = np.ones(len(rows)) if rows.weights is None else np.sqrt(rows.weights)
-        others = np.c_[np.ones(len(rows)), design.matrix[:, [c for c in fit.kept if c != column]]]
-        others[:, 1:] -= others[:, 1:].mean(axis=0)
-        basis, triangle = np.linalg.qr(np.c_[others, design.matrix[:, column]] * root[:, None])
-        y = rows.target.values * root
-        left_out = (y - basis @ (basis.T @ y)) / np.maximum(1 - (basis**2).sum(axis=1), 1e-8)
-        variance = np.sum((basis[:, -1] * left_out / triangle[-1, -1]) ** 2)
-    return max(float(np.sqrt(variance / fit.covariance[at, at])), 1.0)
+    predictor = fit.estimates[0] + design.matrix[:, fit.kept] @ fit.estimates[1:]
+    # A log link weighs a row by its mean, and takes its residual relative to that.
+    means = np.exp(predictor) if family.ratio else np.ones(len(rows))
+    residuals = rows.target.values / means - (1 if family.ratio else predictor)
+    root = np.sqrt(means * (1 if rows.weights is None else rows.weights))
+    matrix = design.matrix[:, [*(each for each in fit.kept if each != column), column]]
+    matrix = np.c_[np.ones(len(rows)), matrix - matrix.mean(axis=0)]
+    basis, triangle = np.linalg.qr(matrix * root[:, None])
+    left_out = root * residuals / np.maximum(1 - (basis**2).sum(axis=1), 1e-8)
+    variance = np.sum((basis[:, -1] * left_out / triangle[-1, -1]) ** 2)
+    at = int(own.places([column])[0])
+    return max(float(np.sqrt(variance / own.covariance[at, at])), 1.0)
 
 
 def _fill(effect: TreatmentEffect, row: Coefficient, widening: float, cause: str) -> None:
