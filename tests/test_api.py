@@ -86,7 +86,7 @@ def test_every_public_name_is_importable():
 @pytest.mark.parametrize(
     ("overrides", "warning"),
     [
-        (["selector.criterion=aic", "selector.alpha=0.2"], "alpha had no effect"),
+        (["selector.criterion=aic", "selector.alpha=0.2"], "Unused alpha"),
         (["estimator=poisson"], "selector.family=poisson"),
     ],
 )

@@ -41,6 +41,7 @@ def test_a_sweep_of_a_frame_gives_each_run_and_leaves_only_the_cache(houses, cap
     assert capsys.readouterr().err.count("reused the whole result") == 2
 
 
+@pytest.mark.filterwarnings("ignore:.*Dominant rows")
 def test_a_sweep_takes_an_estimator_a_test_set_and_any_folder(houses, monkeypatch):
     monkeypatch.setattr("featsweep.sweeps.summary._MOST_DRAWN", 0)
     X, y, output = houses[:60].drop(columns="price"), houses.price[:60], "my (runs), it's"

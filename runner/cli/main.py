@@ -19,7 +19,6 @@ featsweep: which features, how well they predict on unseen rows, and how stable 
 Run an experiment
   featsweep                        diabetes, linear model, stepwise, nested 5-fold
   featsweep dataset=file dataset.path=houses.csv dataset.target=price selector=backward
-  featsweep experiment=boston_forward
 
 Sweep (running the same command again continues where it stopped)
   featsweep -m selector=forward,lasso selector.alpha=0.01,0.05 selector.k_features=3,6

@@ -22,7 +22,7 @@ from hydra.core.plugins import Plugins
 from hydra.core.utils import setup_globals
 from hydra.plugins.search_path_plugin import SearchPathPlugin
 from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig, OmegaConf, open_dict
 
 from ..core.errors import UserError
 from ..core.text import without_interpolation
@@ -94,6 +94,9 @@ class RememberingLoader(ConfigLoaderImpl):
             self._composed[key] = super()._load_configuration_impl(
                 config_name, others, run_mode, from_shell, validate_sweep_overrides=False
             )
+            # A study may have copied the output settings of 1.1.0, whose callback is gone.
+            with open_dict(callbacks := self._composed[key].hydra.callbacks):
+                callbacks.pop("featsweep", None)
         config = copy.deepcopy(self._composed[key])
         self._apply_overrides_to_config(values, config)
         config.hydra.overrides.task = [each.input_line for each in task]

@@ -47,7 +47,9 @@ def run(*overrides, cache=True):
     """What a run found, and what it says that it reused."""
     done = featsweep.run(*BASE, "evaluation.folds=2", *overrides, f"cache={cache}", output="run")
     result = load_result(Path("run"))
-    found = result.model_dump(exclude={"reused", "seconds", "config", "warnings", "notices"})
+    found = result.model_dump(
+        exclude={"reused", "seconds", "config", "warnings", "notices", "provenance"}
+    )
     return (found, done.predictions.to_csv()), result.reused
 
 

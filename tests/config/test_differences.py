@@ -9,7 +9,7 @@ from featsweep.config.overrides import for_hydra
 from featsweep.registry.discovery import discover
 
 # Those that need a key of the user's, or go by another's name.
-SPECIAL = ("file", "fixed", "sklearn", "xgboost_2019")
+SPECIAL = ("double", "file", "fixed", "sklearn", "xgboost_2019")
 OPTIONS = [
     f"{group}={path.stem}"
     for group in ("dataset", "preprocess", "estimator", "selector", "metrics", "evaluation")

@@ -1,6 +1,7 @@
 import os
 import shutil
 from contextlib import chdir
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -26,7 +27,8 @@ def _made(tmp_path_factory):
     houses = pd.DataFrame(random.normal(size=(60, 4)), columns=["area", "rooms", "age", "garden"])
     houses["price"] = 20 + 2 * houses.area - houses.age + random.normal(size=60)
     houses.loc[:4, "garden"] = np.nan
-    with chdir(folder):
+    undrawn = mock.patch("featsweep.report.run.draw_charts", return_value=[])
+    with chdir(folder), undrawn, mock.patch("featsweep.report.sweep._draw", return_value=[]):
         houses.to_csv("houses.csv", index=False)
         for name, overrides in RUNS.items():
             assert featsweep(*overrides, "cache=false", f"hydra.run.dir=outputs/{name}").status == 0

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from commands import featsweep, read_json, write
+from helpers import ROOT
 from studies import SWEEP, edit, fits_since_asked, statuses
 
 from featsweep.sweeps.summary import claiming
@@ -51,11 +52,19 @@ def test_a_mistake_that_every_job_meets_is_exit_status_2():
     assert done.err.count("'nope'") == 1
 
 
-def test_a_key_that_only_some_selectors_have_is_explained_before_any_work():
-    done = featsweep("-m", "selector=forward,sequential", "selector.alpha=0.01,0.05")
-    assert done.status == 2
-    assert "experiment=compare_selectors" in done.err
-    assert not Path("outputs").exists()
+def test_a_sweep_says_which_selectors_lack_a_key():
+    done = featsweep("-m", "selector=forward,none", "selector.alpha=0.01,0.05", "evaluation=none")
+    assert "selector.alpha does not apply to selector=none" in done.out
+    assert "the 4 combinations make 3 jobs" in done.out
+    assert done.leaderboard["selector.alpha"].isna().tolist() == [False, False, True]
+
+
+@pytest.mark.parametrize("words", [["selector=none"], ["-m", "selector=none"]])
+def test_a_copy_of_an_earlier_release_s_output_settings_still_works(words):
+    callback = "callbacks: {featsweep: {_target_: featsweep.cli.sweep.BeforeSweep}}"
+    own = (ROOT / "conf/hydra/output/default.yaml").read_text()
+    write("conf/hydra/output/default.yaml", f"{own}{callback}\n")
+    assert featsweep(*words, "evaluation=none").status == 0
 
 
 @pytest.mark.slow

@@ -139,6 +139,8 @@ def test_every_built_in_metric_is_compared():
     }
     recovery = {"feature_recall", "false_discovery_rate"}
     built_in -= {"calibration_slope", "calibration_intercept"}  # In test_calibration.py.
+    built_in -= {"ks", "gini", "lift"}  # In test_ranking.py.
+    built_in -= {"cox_slope"}  # In survival/test_designs.py.
     assert built_in - {"c_index", "feature_cost"} == {
         *REGRESSION,
         *CLASSES,

@@ -49,3 +49,13 @@ def test_a_weight_counts_as_repeated_rows(name):
 def test_an_impossible_share_is_refused():
     with pytest.raises(featsweep.UserError, match="above 0 and at most 1"):
         score("lift", SCORES, share=10)
+
+
+def test_the_ks_of_noise_is_not_called_better_than_no_features():
+    noise = np.random.default_rng(1).normal(size=(200, 3))
+    run = featsweep.run(
+        "selector=none", "metrics.names=[ks]", "metrics.primary=ks", X=noise, y=TRUTH
+    )
+    ks = run.metrics.loc["ks"]
+    assert ks.low == 0 < ks.value == ks.pooled
+    assert run.to_dict()["differences"]["no_features"]["ks"]["low"] <= 0
