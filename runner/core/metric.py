@@ -21,7 +21,9 @@ MetricInput = Literal["predictions", "probabilities", "selection"]
 Better = Literal["higher", "lower"]
 Range = tuple[float | None, float | None]
 
-EXTRAS = ("weights", "labels", "n_parameters", "selected", "strata", "entry")
+EXTRAS = ("weights", "labels", "n_parameters", "selected")
+# These are passed only where the target has them, since an earlier plugin's option may be so named.
+ROLES = ("strata", "entry")
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,7 +131,7 @@ class Metric:
         return tuple(
             each.name
             for each in parameters
-            if each.kind is each.KEYWORD_ONLY and each.name in EXTRAS
+            if each.kind is each.KEYWORD_ONLY and each.name in (*EXTRAS, *ROLES)
         )
 
     @property
@@ -195,11 +197,10 @@ class Metric:
             "labels": np.arange(truth.n_classes) if "labels" in self.extras else None,
             "n_parameters": n_parameters,
             "selected": selected,
-            "strata": truth.side_columns.get("strata"),
-            "entry": truth.side_columns.get("entry"),
+            **truth.side_columns,
         }
-        extras = {name: offered[name] for name in self.extras}
-        return self.function(truth.values, output, **extras, **self.options)
+        extras = {name: offered[name] for name in self.extras if name in offered}
+        return self.function(truth.values, output, **{**extras, **self.options})
 
 
 def classes_from(probabilities: Floats, n_classes: int, threshold: float | None = None) -> Ints:

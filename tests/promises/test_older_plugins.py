@@ -2,9 +2,15 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 from commands import featsweep
+
+from featsweep.core.metric import Truth
+from featsweep.registry import catalogue
+from featsweep.registry.discovery import discover
 
 PLUGINS = """
 from featsweep import Selection, metric, selector
@@ -31,3 +37,15 @@ def test_a_plugin_keeps_a_name_that_a_later_built_in_took(tmp_path, monkeypatch)
     assert "age, sex" in done.stdout
     assert "0.123" in done.stdout
     assert "Rename" not in done.stderr
+
+
+def test_a_metric_keeps_an_option_whose_name_became_a_role():
+    def fee(truth, predicted, *, entry: float = 2.0):
+        return entry
+
+    discover()
+    rows = Truth(np.zeros(3)), np.zeros((1, 3)), np.zeros(1)
+    plugin = replace(catalogue.find("metric", "mae", "metrics"), function=fee)
+    plugin = replace(plugin, traits={**plugin.traits, "batched": False})
+    assert catalogue.as_metric(plugin, {}).score(*rows) == 2
+    assert catalogue.as_metric(plugin, {"entry": 5}).score(*rows) == 5
