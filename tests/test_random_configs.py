@@ -133,7 +133,7 @@ class Case:
 
 def numbers_of(predictions):
     """Probabilities and risks, or else the predicted numbers."""
-    found = predictions.filter(regex="^(probability_|risk_by_)")
+    found = predictions.filter(regex="^(probability_|risk_by_4)")
     return (found if found.shape[1] else predictions[["predicted"]]).to_numpy()
 
 

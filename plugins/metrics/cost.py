@@ -11,4 +11,4 @@ def feature_cost(
     truth: Set[str], selected: Set[str], *, costs: dict[str, float] | None = None
 ) -> float:
     """Total of dataset.costs over the selected features and bundles."""
-    return math.fsum((costs or {}).get(name, 0) for name in selected)
+    return len(selected) if costs is None else math.fsum(costs.get(name, 0) for name in selected)

@@ -72,6 +72,7 @@ def test_a_stored_config_warns_once_its_data_has_changed(column, has_digest):
     assert featsweep(*again, "dataset.path=other.csv").err == ""
 
 
+@pytest.mark.figures
 def test_the_users_own_figure_is_moved_only_if_a_new_one_takes_its_name():
     for name in ("performance", "mine"):
         write(f"out/figures/{name}.svg", name)
@@ -151,6 +152,7 @@ def test_predict_writes_a_new_file_or_standard_output(tmp_path):
     assert "exists" in featsweep(*command, "--output", "out.csv").err
 
 
+@pytest.mark.figures
 def test_score_gives_metrics_and_a_report():
     write("given.csv", "real,guess\npos,pos\nneg,pos\npos,pos\nneg,neg\nneg,neg\npos,pos\n")
     done = featsweep("score", "given.csv", "--truth", "real", "--predicted", "guess")

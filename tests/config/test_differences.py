@@ -14,7 +14,8 @@ OPTIONS = [
     f"{group}={path.stem}"
     for group in ("dataset", "preprocess", "estimator", "selector", "metrics", "evaluation")
     for path in sorted((ROOT / "conf" / group).glob("*.yaml"))
-    if path.stem not in SPECIAL
+    # `double` cannot run without a treatment.
+    if path.stem not in (*SPECIAL, "double")
 ]
 USUAL = "dataset=diabetes preprocess=plain estimator=linear selector=stepwise metrics=auto "
 USUAL += "evaluation=kfold"

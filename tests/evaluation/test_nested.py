@@ -38,7 +38,7 @@ X, Y = datasets.load_diabetes(return_X_y=True, as_frame=True)
 def selector_of(function):
     discover()
     plain = build_selector("none")
-    return replace(plain, plugin=replace(plain.plugin, function=function))
+    return replace(plain, plugin=replace(plain.plugin, function=function), options={})
 
 
 def values_of(result):

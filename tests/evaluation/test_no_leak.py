@@ -60,7 +60,7 @@ def spied(run, table=TABLE, target=TARGET, **settings):
     discover()
     passes.clear()
     plain = build_selector("none")
-    selector = replace(plain, plugin=replace(plain.plugin, function=spy_selector))
+    selector = replace(plain, plugin=replace(plain.plugin, function=spy_selector), options={})
     learner = Learner(SpyClassifier(), "spy", scale=True)
     settings |= {"estimator": learner, "weights": table["number"], "metrics": ["accuracy"]}
     return run(table, target, selector, classes=True, **settings)

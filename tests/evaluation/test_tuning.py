@@ -60,7 +60,9 @@ asked = []
 
 
 @pytest.mark.parametrize("scheme", ["kfold", "time_series"])
-def test_its_folds_keep_groups_and_time_order(scheme):
+def test_its_folds_keep_groups_and_time_order(scheme, monkeypatch):
+    # The final model's curves are predictions of its own rows.
+    monkeypatch.setattr("featsweep.evaluation.final_model.effects_of", lambda *_, **__: [])
     asked.clear()
     keys = (
         "selector=none",

@@ -107,6 +107,7 @@ def test_a_run_that_stands_apart_is_not_ranked_with_the_others_and_the_page_says
 
 
 @pytest.mark.figures
+@pytest.mark.figures
 def test_runs_without_held_out_rows_get_the_feature_map_alone():
     run("unscored_too", "evaluation=none", "selector=none")
     done = compare("unscored", "unscored_too")

@@ -27,7 +27,6 @@ def chosen(*keys):
     "keys",
     [
         *(f"selector={name} selector.k_features=2" for name in SIZED.split()),
-        "selector=univariate selector.test=mutual_info selector.k_features=2",
         "selector=vote selector.repeats=2 selector.base.k_features=2",
         "selector=chain selector.steps.0.k_features=2",
         "selector=fixed selector.features=[lab,b]",
@@ -36,6 +35,13 @@ def chosen(*keys):
 )
 def test_a_bundle_counts_as_one_feature(keys):
     assert set(chosen(*keys.split(), BUNDLES).selected) == {"lab", "b"}
+
+
+def test_a_bundle_has_the_mutual_information_of_its_best_column():
+    keys = "selector=univariate", "selector.test=mutual_info"
+    alone, bundled = (chosen(*keys, *more).to_dict()["scores"] for more in ([], [BUNDLES]))
+    assert bundled["lab"] == pytest.approx(alone["c"])
+    assert bundled["junk"] == pytest.approx(max(alone["e"], alone["f"]))
 
 
 def test_a_plugin_sees_a_bundle_as_one_feature_with_its_cost(monkeypatch):

@@ -267,6 +267,7 @@ def test_a_plugin_gets_two_columns_unless_a_key_adds_one():
     assert list(found) == ["time", "event", "strata", "entry", "competing"]
 
 
+@pytest.mark.figures
 def test_all_at_once_through_the_report_and_predict():
     table_for(COMPETING | BOTH).to_csv("rows.csv", index=False)
     keys = "dataset=file dataset.path=rows.csv dataset.target=time dataset.event=outcome "

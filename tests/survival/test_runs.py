@@ -125,6 +125,7 @@ def test_the_equation_is_the_table_and_gives_the_risks():
     assert np.exp(raised) == pytest.approx(outcome.result.coefficients.rows[0].ratio)
 
 
+@pytest.mark.figures
 def test_the_report_and_predict():
     TABLE.to_csv("rows.csv", index=False)
     done = featsweep(*FILE, "metrics.horizon=1", "evaluation.split_p_values=4")

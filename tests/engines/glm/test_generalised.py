@@ -34,7 +34,7 @@ def logistic(n, p, seed=0):
 def test_a_predictor_that_settles_some_rows_is_kept(options):
     X, y = logistic(200, 3)
     X["x"] = y * (np.arange(200) % 2)
-    with pytest.warns(FeatsweepWarning, match=r"Separation: .* perfectly by x\. .* leak"):
+    with pytest.warns(FeatsweepWarning, match=r"Separation: .* perfectly by x, .* leak"):
         selection = select(problem(X, y, classes=True), **options)
     assert {"x", "x0"} <= set(selection.features)
 
