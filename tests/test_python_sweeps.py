@@ -24,6 +24,7 @@ def houses():
     return table.assign(price=2 * table.area - table[NAME] + random.normal(size=80) / 2)
 
 
+@pytest.mark.slow
 def test_a_sweep_of_a_frame_gives_each_run_and_leaves_only_the_cache(houses, capsys):
     found = featsweep.sweep(*SIZES, X=houses, y="price")
     assert "[2/2] job 1" in capsys.readouterr().err
@@ -54,6 +55,7 @@ def test_a_sweep_takes_an_estimator_a_test_set_and_any_folder(houses, monkeypatc
     assert Path(output, "report.html").is_file()
 
 
+@pytest.mark.slow
 def test_mistakes_are_errors_and_a_failed_job_is_a_warning(houses):
     given = {"X": houses, "y": "price", "progress": False}
     with pytest.raises(featsweep.UserError, match="no column 'cost'"):
@@ -85,6 +87,7 @@ def git(arguments):
     return subprocess.check_output(shlex.split(f"git {who} {arguments}"), text=True).strip()
 
 
+@pytest.mark.slow
 def test_a_run_records_its_command_experiment_and_commit(monkeypatch):
     def recorded():
         return featsweep.run("selector=none", "evaluation=none").to_dict()["provenance"]

@@ -68,6 +68,7 @@ def test_a_fast_path_gives_the_plain_paths_scores(estimator, classes, engine):
     assert (fast.scorer.engine, plain.scorer.engine) == (engine, "refit")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "selector",
     [

@@ -79,6 +79,7 @@ EDITS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("what", EDITS)
 def test_an_edit_is_recomputed(what):
     assert_recomputed(EDITS[what])
@@ -165,6 +166,7 @@ def size(*overrides):
     return len(found["selected"]), reused
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", HELPERS)
 def test_a_helper_counts_however_it_was_loaded(way):
     file = use_helper(way)
@@ -215,6 +217,7 @@ def test_a_helper_among_the_plugins_is_loaded_again_under_any_name(monkeypatch):
     assert_recomputed(lambda: write("plugins/lib/beside.py", "SIZE = 3"))
 
 
+@pytest.mark.slow
 def test_code_that_an_option_names_counts():
     def score(sign):
         write("beside.py", f"import numpy\ndef place(X, y): return {sign}numpy.arange(X.shape[1])")

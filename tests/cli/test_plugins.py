@@ -35,6 +35,7 @@ def selector_file(body):
     write("plugins/odd.py", f"{head}    {body}\n")
 
 
+@pytest.mark.slow
 def test_a_new_study_runs_as_it_is(study):
     done = featsweep("experiment=my_sweep", "evaluation.folds=2")
     assert (done.status, len(done.leaderboard)) == (0, 6)
@@ -50,6 +51,7 @@ def test_init_never_overwrites(study):
     assert Path("conf/featsweep.yaml").read_text() == "mine"
 
 
+@pytest.mark.slow
 def test_a_plugin_needs_no_yaml_and_its_options_are_checked_and_swept(study):
     done = featsweep(
         "-m", "selector=spearman", "selector.k_features=1,3", "metrics.primary=p80_error"
@@ -136,6 +138,7 @@ def test_a_folder_that_is_no_study_has_no_code_imported():
     assert not Path("imported").exists()
 
 
+@pytest.mark.slow
 def test_plugins_come_from_an_entry_point(tmp_path):
     write("site/lab_plugins.py", EXAMPLES)
     write("site/lab-1.0.dist-info/METADATA", "Metadata-Version: 2.1\nName: lab\nVersion: 1.0\n")

@@ -51,6 +51,7 @@ def test_names_appear_as_typed_and_the_stored_config_runs_again():
         assert again.result[field] == first.result[field]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("column", ["a", "y"])
 @pytest.mark.parametrize("has_digest", [True, False])
 def test_a_stored_config_warns_once_its_data_has_changed(column, has_digest):

@@ -7,6 +7,7 @@ import featsweep as library
 from featsweep.assemble.datasets import DataSource
 
 
+@pytest.mark.slow
 def test_a_sweep_ends_with_a_leaderboard():
     done = featsweep("-m", "selector=forward,backward", "selector.alpha=0.001,0.002")
     assert done.status == 0
@@ -28,6 +29,7 @@ def test_a_sweep_ends_with_a_leaderboard():
     assert (done.folder / "report.html").is_file()
 
 
+@pytest.mark.slow
 def test_a_sweep_reads_a_shared_file_once_and_the_next_sweep_reads_it_again(monkeypatch):
     write("table.csv", "x,y\n" + "".join(f"{n},{n * n % 17}\n" for n in range(40)))
     monkeypatch.setattr(
@@ -63,6 +65,7 @@ def test_the_command_line_replaces_a_key_that_an_experiment_sweeps():
     assert read_json(done.folder / "1/result.json")["config"]["selector"]["alpha"] == 0.2
 
 
+@pytest.mark.slow
 def test_an_inner_selector_and_its_keys_are_swept():
     inner = ("selector@selector.base=forward,backward", "selector.base.alpha=0.1,1e-9")
     done = featsweep("-m", "selector=vote", *inner, "evaluation=none")

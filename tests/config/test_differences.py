@@ -31,6 +31,7 @@ def changed(config):
     return [f"{key}={value}" for key, value in Defaults().changed(config).items()]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("option", OPTIONS)
 def test_an_option_differs_by_its_name_alone(option):
     assert changed(stored(option)) == ([] if option in USUAL.split() else [option])

@@ -40,6 +40,7 @@ def test_a_key_goes_to_the_options_that_have_it_and_equal_jobs_run_once():
     assert (found.lacking, found.merged) == ({"selector.alpha": ["selector=lasso"]}, 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "jobs"),
     [
@@ -88,6 +89,7 @@ def test_a_range_has_the_values_that_it_says(sweep, expected):
     assert values(f"selector.alpha={sweep}") == expected.split()
 
 
+@pytest.mark.slow
 def test_an_experiment_s_keys_for_a_replaced_option_are_dropped_with_a_note():
     blueprint, (note,) = alone("experiment=diabetes_linear evaluation=none")
     assert (blueprint.scheme.name, blueprint.root.seed) == ("none", 2)

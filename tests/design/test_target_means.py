@@ -71,6 +71,7 @@ def entry_rate(kind, data_sets, classes=False, levels=100, alpha=0.05):
     return entered / data_sets
 
 
+@pytest.mark.slow
 def test_noise_enters_no_more_often_than_alpha_says():
     assert entry_rate("rows", 200) <= 0.08
 

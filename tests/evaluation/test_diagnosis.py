@@ -92,6 +92,7 @@ def test_a_clean_table_draws_no_warning(run, n):
         assert (result.warnings, result.diagnostics.influential_rows) == ([], [])
 
 
+@pytest.mark.slow
 def test_following_the_advice_mends_ames(shared):
     keys = [f"dataset.path={shared / 'data' / 'ames_train.csv'}", "dataset.target=SalePrice"]
     keys = [

@@ -11,6 +11,7 @@ def _every_fit_is_kept(monkeypatch):
     monkeypatch.setattr("featsweep.evaluation.fitting._WORTH_CACHING_SECONDS", -1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "shares"),
     [

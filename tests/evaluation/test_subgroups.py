@@ -32,6 +32,7 @@ def test_each_level_has_the_figure_of_its_own_rows(table, role):
     assert "1 of 4 levels had too few rows" in repr(done)
 
 
+@pytest.mark.slow
 def test_dates_become_periods_and_many_numbers_become_bands(table):
     table["y"] = table["y"] > 0
     done = run("evaluation.by=day", X=table, y="y")

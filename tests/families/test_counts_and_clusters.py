@@ -202,6 +202,7 @@ def clustered(seed, n_groups):
     )
 
 
+@pytest.mark.slow
 def test_noise_that_goes_with_the_groups_keeps_alpha_only_under_cluster_tests():
     with notices.collect():
         cases = [clustered(seed, 50) for seed in range(200)]

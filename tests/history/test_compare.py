@@ -35,6 +35,7 @@ def contents(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
+@pytest.mark.slow
 def test_separate_runs_get_exactly_what_a_sweep_of_them_gets_without_a_fit(outputs):
     for size in range(1, 5):
         run(f"k{size}", "selector=univariate", f"selector.k_features={size}")
@@ -70,6 +71,7 @@ def test_the_output_stands_alone_for_report_load_predict_and_runs(outputs):
     assert list(api.runs(moved).kind) == ["comparison"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("overrides", "cause"),
     [
@@ -141,6 +143,7 @@ def test_a_sweep_stands_for_its_jobs_and_one_job_of_it_draws_a_warning():
     assert "only 1 of the 4 jobs" in compare("plain", "sweep/1").err
 
 
+@pytest.mark.slow
 def test_an_earlier_comparison_adds_no_twins_and_none_of_its_warnings():
     compare("plain", "one", "reseeded")
     run("reseeded_too", "seed=1", "selector=none")

@@ -70,6 +70,7 @@ def test_the_filter_takes_a_name_or_a_file(outputs, name):
     assert set(listed()) - set(listed("--dataset", name)) == {"diabetes"}
 
 
+@pytest.mark.slow
 def test_a_sweep_over_data_sets_has_a_score_only_for_one_of_them():
     featsweep("-m", "dataset=diabetes,boston", "selector=none", "hydra.sweep.dir=outputs/both")
     assert listed()["both"]["score"] is None

@@ -169,6 +169,7 @@ def grouped_error_rate(n_groups, kind, data_sets, splits):
     return errors / data_sets
 
 
+@pytest.mark.slow
 def test_a_treatment_of_groups_is_tested_on_the_groups():
     # With one split nothing is averaged out. Tests of independent rows err in a quarter of these.
     assert grouped_error_rate(12, "numbers", 100, splits=1) <= 0.08

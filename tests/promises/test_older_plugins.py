@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pytest
 from commands import featsweep
 
 from featsweep.core.metric import Truth
@@ -25,6 +26,7 @@ def c_index(truth, predicted):
 """
 
 
+@pytest.mark.slow
 def test_a_plugin_keeps_a_name_that_a_later_built_in_took(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     featsweep("init")

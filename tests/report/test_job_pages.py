@@ -54,6 +54,7 @@ def test_a_picked_job_leads_with_the_score_that_allows_for_the_pick():
     assert [headline(f"sweep/{job}") for job in (0, 1, 5)] == ["0.480", "0.385", "0.385"]
 
 
+@pytest.mark.slow
 def test_a_job_that_is_overtaken_stops_saying_that_it_is_the_best():
     sweep = stored_sweep()
     sweep.datasets[0].best.job = 4
@@ -61,6 +62,7 @@ def test_a_job_that_is_overtaken_stops_saying_that_it_is_the_best():
     assert [job for job in range(6) if "best" in tab(f"sweep/{job}")] == [4]
 
 
+@pytest.mark.slow
 def test_a_job_gets_its_figures_by_the_command_that_its_page_gives(monkeypatch):
     sweep = featsweep("-m", "selector.k_features=1,3").folder.resolve()
     assert "<figure" in page(sweep / "1")
@@ -79,6 +81,7 @@ def test_a_job_that_was_moved_out_of_its_sweep_does_not_link_back():
     assert "../report.html" not in page("kept")
 
 
+@pytest.mark.slow
 def test_a_comparison_names_its_runs():
     for size in (1, 3):
         featsweep(f"selector.k_features={size}", f"hydra.run.dir=runs/k{size}")
@@ -88,6 +91,7 @@ def test_a_comparison_names_its_runs():
     assert "a copy of the run k1" in page("both/0")
 
 
+@pytest.mark.slow
 def test_no_page_table_or_figure_holds_a_folder_of_this_machine():
     home = Path("jane doe/secret study").resolve()
     for site, seed in (("north", 0), ("south", 1)):

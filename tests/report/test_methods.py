@@ -52,6 +52,7 @@ def test_a_real_classification_names_its_penalty_and_its_tests(methods_of):
     assert "Wilson" in text
 
 
+@pytest.mark.slow
 def test_the_paragraph_tells_what_is_shown_and_what_was_left_out():
     keys = "dataset=breast_cancer", "dataset.drop=[mean radius]", "selector=forward"
     sweep = featsweep(

@@ -41,6 +41,7 @@ def fits_of(selector, most, **scheme):
     return Counting.fits
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("selector", "scheme"),
     [

@@ -73,6 +73,7 @@ def test_older_plugins_are_refused():
         assert (done.status, "but the task is survival" in done.err) == (2, True)
 
 
+@pytest.mark.slow
 def test_folds_are_balanced_and_never_see_their_own_outcomes():
     settings = {"metrics": {"horizon": 1}, "preprocess": {"many_levels": 5}}
     table = TABLE.assign(ward=[f"w{row % 9}" for row in TABLE.index])

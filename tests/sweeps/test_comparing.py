@@ -354,6 +354,7 @@ def test_with_costs_the_cheapest_is_recommended_and_then_the_smallest():
     assert compare(results)[0].recommended.job == 2
 
 
+@pytest.mark.slow
 def test_the_best_of_a_time_series_is_not_credited_with_the_drift_between_periods():
     random, period = np.random.default_rng(0), np.repeat(np.arange(4), 100)
     truth = np.where(random.random(400) < 0.1 + 0.25 * period, "a", "b")

@@ -30,6 +30,7 @@ def fill_the_disk(monkeypatch, once=lambda: True):
     monkeypatch.setattr(os, "fsync", sync)
 
 
+@pytest.mark.slow
 def test_failed_jobs_are_listed_with_their_causes_and_tried_again():
     for _ in range(2):
         done = featsweep(*QUICK, penalties("1,-1,2,-2,3"))

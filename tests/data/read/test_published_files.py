@@ -90,6 +90,7 @@ def costly(*case):
     return pytest.param(*case, marks=pytest.mark.slow)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "keys", "rows", "chosen"),
     [

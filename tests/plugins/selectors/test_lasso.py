@@ -38,6 +38,7 @@ def test_for_classes_it_is_the_l1_logistic_optimum(numbers, n_classes):
     np.testing.assert_allclose(sizes(ours), theirs, atol=0.01)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_a_wide_table_keeps_only_what_the_optimum_has(n_classes):
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 120)))
