@@ -39,10 +39,9 @@ def measure_shifts(
         for name in (names if len(names) <= _MOST_COLUMNS else used[:_MOST_COLUMNS])
     }
     later = "the test set's rows" if source is not sample else "later rows"
-    worst = ", in the period where they differ most," * (len(folds) > 1)
     warn_of_shifts(
         {name: shifts[name] for name in used if name in shifts},
-        later + worst,
+        later if len(folds) == 1 else "the rows of at least one later period",
         "the model was applied where it had seen few rows or none",
         "Check that these were measured alike, and refit on rows like those to be predicted.",
     )
