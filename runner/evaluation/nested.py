@@ -59,7 +59,7 @@ def evaluate(experiment: Experiment) -> Outcome:
                 problem, result.selected, result.coefficients
             )
             model = fit_final_model(result, experiment.trainer, problem)
-        denied = _to_deny(experiment, plan, result.selected, budget)
+        denied = _to_deny(experiment, plan, result.selected, selection.treatment, budget)
         tested = []
         if plan.is_external:
             tested = [run_test_set(experiment, problem, result.selected, plan.folds[0], denied)]
@@ -85,11 +85,17 @@ def evaluate(experiment: Experiment) -> Outcome:
 
 
 def _to_deny(
-    experiment: Experiment, plan: Plan, selected: Sequence[str], budget: Budget
+    experiment: Experiment,
+    plan: Plan,
+    selected: Sequence[str],
+    treatment: str | None,
+    budget: Budget,
 ) -> Sequence[str]:
     """The features whose worth is wanted. Refuses work that would pass limits.max_fits."""
     if not experiment.scheme.worth:
         return ()
+    # There is no double selection without its treatment.
+    selected = [name for name in selected if name != treatment]
     more = len(selected) * len(plan.folds)
     budget.aside += more * experiment.other_fits // (1 + 3 * len(plan.folds))
     budget.passes += more

@@ -44,6 +44,14 @@ def test_a_forced_feature_and_the_only_feature_have_a_worth_too():
     assert alone.features[0].worth == pytest.approx(alone.differences["no_features"]["r2"].value)
 
 
+def test_the_treatment_of_a_double_selection_is_never_denied():
+    X, y = table()
+    keys = "selector=double", "selector.treatment=x0", "evaluation.worth=true", "evaluation.folds=3"
+    rows = {row["feature"]: row for row in featsweep.run(*keys, X=X, y=y).to_dict()["features"]}
+    assert rows["x0"]["worth"] is None
+    assert rows["x1"]["stand_ins"] == ["x2"]
+
+
 def test_a_bundle_is_denied_whole_and_an_interaction_goes_with_its_part():
     X, y = table()
     keys = "evaluation.worth=true", "evaluation.folds=3", "dataset.bundles={pair: [x1, x2]}"
