@@ -145,6 +145,8 @@ def check_the_three_models_agree(done, rows):
         direct = model.predict(rows) * rows.get("years", 1)
     assert np.asarray(direct) == pytest.approx(numbers_of(predicted)[:, -1], rel=1e-6)
     if len(done.equation) > 1:
+        if "for complete rows" in "".join(done.equation):
+            rows, predicted = rows.dropna(), predicted[rows.notna().all(axis=1)]
         worked = computed(done.equation, rows)
         worked["predicted"] = (
             worked["rate"] * rows["years"] if "rate" in worked else worked.get("predicted")
@@ -184,7 +186,9 @@ def check_units_names_and_order_change_nothing(case, done, rows):
         return scaled.rename(columns={"size": "größe, m²"}) if renamed else scaled
 
     other = changed(case.table())
-    if BY_PLACE.isdisjoint(case.chosen.values()):
+    # A ridge classifier's probabilities are calibrated on folds, as an svm's are.
+    calibrated = case.chosen["estimator"] == "ridge" and "classes" in case.chosen["task"]
+    if BY_PLACE.isdisjoint(case.chosen.values()) and not calibrated:
         other = other.sample(frac=1, random_state=0)
     again = case.run(other)
     assert [name.replace("größe, m²", "size") for name in again.selected] == done.selected

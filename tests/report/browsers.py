@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+UNFOLD = "document.querySelectorAll('details').forEach((each) => (each.open = true))"
 
 
 def program(*names):

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from commands import featsweep
 from report import stored
-from report.browsers import launch_chromium, program
+from report.browsers import UNFOLD, launch_chromium, program
 
 from featsweep.report.run import write_run_report
 from featsweep.report.sweep import write_sweep_report
@@ -70,9 +70,10 @@ def sorted_by(page, heading):
 def test_a_run_shows_its_figures_and_awkward_names_as_text(page):
     result = stored.regression(stored.AWKWARD, warnings=["<script> may leak the target."])
     show(page, write_run_report(Path("run"), result, stored.numeric_predictions(2000)))
-    assert page.locator("figure > svg:visible").count() == 7
     assert "selected: <script>, a<x, $x$." in page.inner_text(".answer")
     assert page.locator(".warnings").bounding_box()["y"] < 600
+    page.evaluate(UNFOLD)
+    assert page.locator("figure > svg:visible").count() == 7
     assert {"<script>", "年龄"} <= set(page.locator("#figure-stability text").all_text_contents())
 
 
@@ -114,6 +115,7 @@ def test_the_commands_own_reports_show_a_column_named_script_as_text(page):
     show(page, featsweep(*data).folder / "report.html")
     assert page.inner_text("h1") == "Feature selection for <b>"
     assert "selected: <script>, </svg><img src=x>, 年龄" in page.inner_text(".answer")
+    page.evaluate(UNFOLD)
     assert page.locator("figure > svg:visible").count() == 6
     assert set(names[:3]) <= set(page.locator("#figure-stability text").all_text_contents())
 
@@ -139,7 +141,7 @@ def test_a_phone_shows_the_score_first_and_text_that_can_be_read(page, kind):
         report = write_run_report(Path("run"), *stored.classification(["worst_fractal_error", "b"]))
     page.set_viewport_size({"width": 390, "height": 664})
     show(page, report)
-    page.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = true))")
+    page.evaluate(UNFOLD)
     assert page.locator(".score b").bounding_box()["y"] < 250
     score = page.locator("td.estimate").first.bounding_box()
     assert score["x"] + score["width"] <= 390

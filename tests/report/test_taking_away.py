@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from report import stored
-from report.browsers import Chromium, Firefox, program, wait_for
+from report.browsers import UNFOLD, Chromium, Firefox, program, wait_for
 
 from featsweep.report.run import write_run_report
 from featsweep.report.sweep import write_sweep_report
@@ -59,6 +59,7 @@ def words(svg):
 
 
 def test_a_figure_is_saved_as_svg_with_its_text(page, folder):
+    page.evaluate(UNFOLD)
     name, svg = page.save("#figure-stability [data-tool=SVG]")
     assert name == "stability.svg"
     assert NAMES[1] in words(svg)
@@ -79,7 +80,7 @@ def test_a_figure_is_saved_as_png_at_300_dpi_on_white(page, folder):
 
 
 def test_every_table_is_saved_as_it_is_in_the_folder(page, folder):
-    page.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = true))")
+    page.evaluate(UNFOLD)
     parts = page.evaluate(
         "[...document.querySelectorAll('table')].map((each) => each.closest('[id]').id)"
     )

@@ -29,7 +29,6 @@ SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
 SchedulerParameters=sched_interval=1,batch_sched_delay=0
 KillWait=1
-JobRequeue=0
 MailProg=/bin/true
 StateSaveLocation={folder}
 SlurmdSpoolDir={folder}/%n
@@ -169,10 +168,9 @@ def test_the_summary_waits_for_the_other_tasks_after_one_has_died(cluster, unint
 
 @pytest.mark.slow
 def test_a_sweep_goes_on_without_a_dead_node_and_then_resumes(two_nodes, uninterrupted):
-    with stopped_at("fit 1 #13", "hydra/launcher=slurm", starter=two_nodes.start) as (
-        process,
-        task,
-    ):
+    # Otherwise Slurm would run the lost task again by itself, two minutes later.
+    lost = {"starter": two_nodes.start, "SBATCH_NO_REQUEUE": "1"}
+    with stopped_at("fit 1 #13", "hydra/launcher=slurm", **lost) as (process, task):
         (name,) = [name for name, node in two_nodes.nodes.items() if node.holds(task)]
         two_nodes.nodes[name].crash()
         # The controller would find out by itself, after SlurmdTimeout.

@@ -202,8 +202,9 @@ class Newton:
             slow = gain > last_gain * (
                 _SHRINKING if borrowed is not None and len(gain) == 1 else _CRAWLING
             )
-            if borrowed is None and penalty is None and slow.any():
-                self._stretch(at, step, change, slow & (gain > 100 * self._on_plateau))
+            crawling = slow & (gain > 100 * self._on_plateau)
+            if borrowed is None and penalty is None and crawling.any():
+                self._stretch(at, step, change, crawling)
             (at, overflowed), last_gain = self._descend(at, step, change, penalty), gain
             overflows[active] += overflowed
             if borrowed is not None:
