@@ -115,5 +115,14 @@ def final_pipeline(problem, selected, *, threshold):
     return as_pipeline(train(design, problem.context.learner, threshold))
 
 
+def selector_of(function):
+    """A selector without options, which no registry holds."""
+    discover()
+    plain = build_selector("none")
+    traits = {**plain.plugin.traits, "describe": "a test's selector"}
+    plugin = replace(plain.plugin, function=function, traits=traits)
+    return replace(plain, plugin=plugin, options={})
+
+
 def select(problem, name, **options):
     return build_selector({"name": name, **options})(problem)

@@ -1,11 +1,11 @@
 import json
 from contextlib import nullcontext
-from dataclasses import replace
 
 import building
 import numpy as np
 import pandas as pd
 import pytest
+from building import selector_of
 from sklearn import datasets
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.dummy import DummyRegressor
@@ -29,16 +29,8 @@ from featsweep.core.notices import warn
 from featsweep.core.selection import Selection
 from featsweep.evaluation import folds
 from featsweep.models.learner import Learner
-from featsweep.registry.discovery import discover
-from featsweep.selection.selector import build_selector
 
 X, Y = datasets.load_diabetes(return_X_y=True, as_frame=True)
-
-
-def selector_of(function):
-    discover()
-    plain = build_selector("none")
-    return replace(plain, plugin=replace(plain.plugin, function=function), options={})
 
 
 def values_of(result):

@@ -1,17 +1,14 @@
 """Spies on every step that learns. Each row's weight is its number, which no step changes."""
 
-from dataclasses import replace
-
 import building
 import numpy as np
 import pandas as pd
 import pytest
+from building import selector_of
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from featsweep.core.selection import Selection
 from featsweep.models.learner import Learner
-from featsweep.registry.discovery import discover
-from featsweep.selection.selector import build_selector
 
 ROWS = 90
 NUMBER = np.arange(1.0, ROWS + 1)
@@ -57,10 +54,8 @@ def spy_selector(problem):
 
 
 def spied(run, table=TABLE, target=TARGET, **settings):
-    discover()
     passes.clear()
-    plain = build_selector("none")
-    selector = replace(plain, plugin=replace(plain.plugin, function=spy_selector), options={})
+    selector = selector_of(spy_selector)
     learner = Learner(SpyClassifier(), "spy", scale=True)
     settings |= {"estimator": learner, "weights": table["number"], "metrics": ["accuracy"]}
     return run(table, target, selector, classes=True, **settings)

@@ -53,7 +53,7 @@ def test_a_perfect_predictor_outlasts_noise_that_also_separates(options, factor)
 @EVERY_WAY
 def test_birth_weight_gives_low_birth_weight_away(shared, options):
     births = pd.read_csv(shared / "data" / "birthwt.csv").astype({"race": "category"})
-    with pytest.warns(FeatsweepWarning, match=r"Separation: .* by bwt\. .* leak"):
+    with pytest.warns(FeatsweepWarning, match=r"Separation: .* by bwt, so .* leak"):
         selection = select(problem(births.drop(columns="low"), births.low, classes=True), **options)
     assert selection.features == ("bwt",)
 
@@ -68,7 +68,7 @@ def test_one_separated_class_of_three(options):
 
 @pytest.mark.parametrize(
     ("options", "words"),
-    [({}, {"p-values"}), ({"test": "wald"}, {"Wald", "p-values"}), ({"criterion": "aic"}, set())],
+    [({}, {"p-values"}), ({"test": "wald"}, {"Wald"}), ({"criterion": "aic"}, set())],
 )
 def test_the_separation_warning_names_only_the_tests_that_were_used(options, words):
     X, y = logistic(40, 2)

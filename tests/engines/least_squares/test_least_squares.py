@@ -195,6 +195,9 @@ def test_a_cycle_ends_the_search():
         def drop(self, feature):
             self.members = []
 
+        def surely_stay(self, features, alpha):
+            return False
+
         def finalists(self, action, features):
             return [Move(action, 0, 1, True, 0.0, 1.0, -9.0 if action == "add" else 0.0)]
 
