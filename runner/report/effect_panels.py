@@ -186,7 +186,8 @@ def _panel(
             )
     else:
         numbers = np.array(effect.x, dtype=float)
-        margin = np.ptp(numbers) / 25 or 1
+        # Two values stand where two levels would, so that their labels stay inside the panel.
+        margin = np.ptp(numbers) / (25 if len(numbers) > 2 else 2) or 1
         x = _Axis(numbers[0] - margin, numbers[-1] + margin, _WIDTH)
         places, own = x.place(numbers), numbers.tolist() if len(numbers) <= 2 else x.ticks(4)
         own = own[:: 1 + ((72 * text_width(tick_labels(own)) + 4) * len(own) > _WIDTH)]
