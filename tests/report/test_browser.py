@@ -95,7 +95,7 @@ def test_a_sweep_sorts_by_number_and_links_to_its_jobs(page):
     sweep.jobs[2].metrics = {"r2": Interval()}
     write_run_report(Path("sweep/3"), stored.regression(), None, figures=False)
     show(page, write_sweep_report(Path("sweep"), sweep))
-    assert page.locator("figure > svg:visible").count() == 6
+    assert page.locator("figure > svg:visible").count() == 7
     assert "<script>" in page.inner_text(".sortable")
 
     assert sorted_by(page, "selector.alpha") == [4, 1, 5, 2, 3, 0]
@@ -116,7 +116,7 @@ def test_the_commands_own_reports_show_a_column_named_script_as_text(page):
     assert page.inner_text("h1") == "Feature selection for <b>"
     assert "selected: <script>, </svg><img src=x>, 年龄" in page.inner_text(".answer")
     page.evaluate(UNFOLD)
-    assert page.locator("figure > svg:visible").count() == 6
+    assert page.locator("figure > svg:visible").count() == 7
     assert set(names[:3]) <= set(page.locator("#figure-stability text").all_text_contents())
 
     show(page, featsweep("-m", *data, "selector.k_features=2,1,3").folder / "report.html")
