@@ -95,7 +95,7 @@ def test_a_sweep_sorts_by_number_and_links_to_its_jobs(page):
     sweep.jobs[2].metrics = {"r2": Interval()}
     write_run_report(Path("sweep/3"), stored.regression(), None, figures=False)
     show(page, write_sweep_report(Path("sweep"), sweep))
-    assert page.locator("figure > svg:visible").count() == 7
+    assert page.locator("figure > svg:visible").count() == 6
     assert "<script>" in page.inner_text(".sortable")
 
     assert sorted_by(page, "selector.alpha") == [4, 1, 5, 2, 3, 0]
