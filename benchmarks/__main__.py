@@ -58,7 +58,7 @@ def main() -> int:
     }
     if given.list:
         for name, row in rows.items():
-            print(f"{name:22}{row.__doc__}")
+            print(f"{name:24}{row.__doc__}")
         return 0
 
     settings = Settings(given.cpu_time, given.repeats, given.shrink, not given.no_peers, given.ames)
