@@ -30,41 +30,16 @@ _ELIMINATE = *_LIGHTGBM, "selector=eliminate", "selector.max_loss=0.005"
 
 
 def ames_nested(settings: Settings) -> list[Line]:
-    table = _log_ames(settings)
-    done = featsweep.run(*_ELIMINATE, "preprocess=auto", X=table.X, y=table.y).to_dict()
-    ours, theirs = (
-        each["r2"]["value"] for each in (done["metrics"], done["baselines"]["all_features"])
-    )
-    size = len(done["selected"])
-    return [
-        Line(
-            "Ames, log price, `auto`: nested R²",
-            f"{ours:.3f} with {_sizes(done)}",
-            "all 79",
-            f"{theirs:.3f}",
-            target="≤ 20 features, within 0.01",
-            met=size <= 20 and ours >= theirs - 0.01,
-        )
-    ]
+    work, table = "Ames, log price, `auto`: nested R²", _log_ames(settings)
+    line, size, ours, theirs = _nested(work, table, "r2", "preprocess=auto")
+    met = size <= 20 and ours >= theirs - 0.01
+    return [replace(line, target="≤ 20 features, within 0.01", met=met)]
 
 
 def madelon_nested(settings: Settings) -> list[Line]:
-    table, by_auc = tables.madelon(settings.ames.parent), "metrics.primary=roc_auc"
-    done = featsweep.run(*_ELIMINATE, by_auc, X=table.X, y=table.y).to_dict()
-    ours, theirs = (
-        each["roc_auc"]["value"] for each in (done["metrics"], done["baselines"]["all_features"])
-    )
-    size = len(done["selected"])
-    return [
-        Line(
-            "Madelon: nested AUC",
-            f"{ours:.3f} with {_sizes(done)}",
-            "all 500",
-            f"{theirs:.3f}",
-            target="≤ 15 features, ≥ 0.90",
-            met=size <= 15 and ours >= 0.9,
-        )
-    ]
+    work, table = "Madelon: nested AUC", tables.madelon(settings.ames.parent)
+    line, size, ours, _ = _nested(work, table, "roc_auc", "metrics.primary=roc_auc")
+    return [replace(line, target="≤ 15 features, ≥ 0.90", met=size <= 15 and ours >= 0.9)]
 
 
 def against_peers(settings: Settings) -> list[Line]:
@@ -114,9 +89,15 @@ def _log_ames(settings: Settings) -> Table:
     return replace(table, y=np.log(table.y))
 
 
-def _sizes(result: dict) -> str:
-    sizes = [*map(len, result["stability"]["folds"])]
-    return f"{len(result['selected'])} features ({min(sizes)} to {max(sizes)} in the folds)"
+def _nested(work: str, table: Table, metric: str, key: str) -> tuple[Line, int, float, float]:
+    """A line without a target, the number of features kept, their score, and that of all."""
+    done = featsweep.run(*_ELIMINATE, key, X=table.X, y=table.y).to_dict()
+    ours, theirs = (
+        each[metric]["value"] for each in (done["metrics"], done["baselines"]["all_features"])
+    )
+    size, sizes = len(done["selected"]), [*map(len, done["stability"]["folds"])]
+    kept = f"{ours:.3f} with {size} features ({min(sizes)} to {max(sizes)} in the folds)"
+    return Line(work, kept, f"all {table.X.shape[1]}", f"{theirs:.3f}"), size, ours, theirs
 
 
 if __name__ == "__main__":
