@@ -66,7 +66,7 @@ def fit_final_model(result: RunResult, trainer: ModelTrainer, problem: Problem) 
         _warn_of_separation(result, problem.context.families)
     model = trainer.train(design)
     if model.threshold is not None:
-        rule = getattr(trainer.threshold, "name", trainer.threshold)
+        rule = trainer.threshold_setting
         result.threshold = Threshold(
             rule=rule if isinstance(rule, str) else "fixed", value=model.threshold
         )

@@ -74,6 +74,11 @@ class ModelTrainer:
     def is_closed_form(self) -> bool:
         return self.tuner is None and closed_form.suits(self.learner)
 
+    @property
+    def threshold_setting(self) -> object:
+        """The fixed cut-off, or the name of its rule."""
+        return getattr(self.threshold, "name", self.threshold)
+
     def train(self, design: Design) -> Model:
         if self.tuner is None or not design.names:
             return train(design, self.learner, self.threshold)
@@ -131,9 +136,9 @@ class ModelTrainer:
     ) -> Prediction:
         if self.cache is None or not subset:
             return self._refit(design, held, subset)
-        rule = getattr(self.threshold, "name", self.threshold)
         tuned_for = self.tuner and self.tuner.context.primary
-        key = digest("fit", identity, [design.names[at] for at in subset], rule, tuned_for)
+        names = [design.names[at] for at in subset]
+        key = digest("fit", identity, names, self.threshold_setting, tuned_for)
         with self.cache.alone(key):
             if entry := self.cache.get(key):
                 self.cache.hits["fit"] += 1
