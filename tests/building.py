@@ -11,6 +11,7 @@ from featsweep.assemble.blueprint import check_config
 from featsweep.assemble.estimators import build_learner
 from featsweep.assemble.experiments import assemble
 from featsweep.assemble.settings import EstimatorSettings
+from featsweep.cache.disk import DiskCache
 from featsweep.core.dataset import Dataset, RowNames, Sample
 from featsweep.core.targets import Classes, Numbers
 from featsweep.data.columns.transformer_input import features_from
@@ -126,3 +127,14 @@ def selector_of(function):
 
 def select(problem, name, **options):
     return build_selector({"name": name, **options})(problem)
+
+
+class WatchedCache(DiskCache):
+    """Counts every entry that it serves, also one that it stored itself."""
+
+    served = 0
+
+    def recall(self, kind, key):
+        entry = super().recall(kind, key)
+        self.served += entry is not None
+        return entry

@@ -6,13 +6,15 @@ import os
 import sqlite3
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator, Set
+from collections.abc import Callable, Iterable, Iterator, Set
 from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
 import diskcache
 
+from ..core.notices import Notice, replay
 from ..core.own_code import LoadedFile
 
 _CHECKSUM_BYTES = 32
@@ -42,8 +44,9 @@ class DiskCache:
         self._size_limit, self._before_storing, self._code = size_limit, before_storing, code
         # What is made from an entry depends on that entry's code, which may never run here.
         self._inherited: set[LoadedFile] = set()
-        # How many entries of each kind were found.
+        # How many entries of each kind came from other jobs.
         self.hits: Counter[str] = Counter()
+        self._met: set[str] = set()
         # Why nothing more can be stored.
         self.trouble: str | None = None
         self._entries: Any = None
@@ -51,6 +54,22 @@ class DiskCache:
             self._open()
         except Exception as error:
             self._recover(error)
+
+    def recall(self, kind: str, key: str) -> bytes | None:
+        """The value that `remember` stored, if any. Its warnings are given again."""
+        if (entry := self.get(key)) is None:
+            return None
+        if key not in self._met:
+            self.hits[kind] += 1
+            self._met.add(key)
+        said, _, value = entry.partition(b"\n")
+        replay(Notice(text, of, tuple(about), *rest) for text, of, about, *rest in json.loads(said))
+        return value
+
+    def remember(self, key: str, value: bytes, said: Iterable[Notice]) -> None:
+        """Store a value with the warnings that were given while it was computed."""
+        self._met.add(key)
+        self.put(key, json.dumps([*map(astuple, said)]).encode() + b"\n" + value)
 
     def get(self, key: str) -> bytes | None:
         try:

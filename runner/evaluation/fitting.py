@@ -6,7 +6,7 @@ import io
 import json
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -140,8 +140,7 @@ class ModelTrainer:
         names = [design.names[at] for at in subset]
         key = digest("fit", identity, names, self.threshold_setting, tuned_for)
         with self.cache.alone(key):
-            if entry := self.cache.get(key):
-                self.cache.hits["fit"] += 1
+            if entry := self.cache.recall("fit", key):
                 return _unpacked(entry)
             started, said = time.process_time(), list[Notice]()
             try:
@@ -150,7 +149,7 @@ class ModelTrainer:
             finally:
                 notices.replay(said)
             if time.process_time() - started > _WORTH_CACHING_SECONDS:
-                self.cache.put(key, _packed(prediction, said))
+                self.cache.remember(key, _packed(prediction), said)
             return prediction
 
     def _refit(self, design: Design, held: Sample, subset: Subset) -> Prediction:
@@ -171,16 +170,14 @@ class ModelTrainer:
         return prediction
 
 
-def _packed(prediction: Prediction, said: list[Notice]) -> bytes:
-    rest = json.dumps([prediction.threshold, prediction.tuned, [*map(asdict, said)]])
+def _packed(prediction: Prediction) -> bytes:
+    rest = json.dumps([prediction.threshold, prediction.tuned])
     chances = [] if prediction.probabilities is None else [prediction.probabilities]
     np.savez(buffer := io.BytesIO(), np.array(rest), prediction.values, *chances)
     return buffer.getvalue()
 
 
 def _unpacked(entry: bytes) -> Prediction:
-    """Also repeats what the fit warned of."""
     rest, values, *chances = np.load(io.BytesIO(entry)).values()
-    threshold, tuned, said = json.loads(rest.item())
-    notices.replay(Notice(**each | {"subjects": tuple(each["subjects"])}) for each in said)
+    threshold, tuned = json.loads(rest.item())
     return Prediction(values, next(iter(chances), None), threshold=threshold, tuned=tuned)

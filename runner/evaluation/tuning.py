@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -44,16 +43,14 @@ class Tuner:
         if cache:
             setting = design.names, context.primary, context.threshold, self.candidates
             key = digest("tuned", self.identity, sample_digest(design.sample), setting)
-        if cache and (entry := cache.get(key)):
-            at, said = json.loads(entry)
-            cache.hits["tuning"] += 1
-            notices.replay(notices.Notice(text, kind, (), *parts) for text, kind, _, *parts in said)
+        if cache and (entry := cache.recall("tuning", key)):
+            at = int(entry)
         else:
             with notices.collect() as found:
                 at = self._search(design)
             notices.replay(found)
             if cache:
-                cache.put(key, json.dumps([at, [*map(astuple, found)]]).encode())
+                cache.remember(key, b"%d" % at, found)
         return _with(context.learner, self.candidates[at]), self.candidates[at]
 
     def _search(self, design: Design) -> int:

@@ -150,17 +150,12 @@ class Selector:
             return self._select(problem)
         setting = problem.seed, problem.keep, context.primary, context.threshold
         key = digest("selection", problem.identity, self.fingerprint(), setting)
-        if entry := context.cache.get(key):
-            selection, said_then = _stored().validate_python(json.loads(entry, object_hook=_tuples))
-            context.cache.hits["selection"] += 1
-            notices.replay(said_then)
-            return selection
+        if entry := context.cache.recall("selection", key):
+            return _stored().validate_python(json.loads(entry, object_hook=_tuples))
         started = time.monotonic()
         selection = self._select(problem)
         if time.monotonic() - started > _WORTH_CACHING:
-            context.cache.put(
-                key, json.dumps(as_plain([asdict(selection), [*map(asdict, said)]])).encode()
-            )
+            context.cache.remember(key, json.dumps(as_plain(asdict(selection))).encode(), said)
         return selection
 
     def options_for(self, problem: Problem) -> dict[str, Any]:
@@ -281,5 +276,5 @@ def _tuples(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 @cache
-def _stored() -> TypeAdapter[tuple[Selection, list[Notice]]]:
-    return TypeAdapter(tuple[Selection, list[Notice]])
+def _stored() -> TypeAdapter[Selection]:
+    return TypeAdapter(Selection)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import time
 from collections.abc import Callable
-from dataclasses import astuple
 
 import numpy as np
 
@@ -37,17 +36,12 @@ def computed_once(
     setting = problem.seed, problem.keep, context.primary, context.threshold
     key = digest("figures", problem.identity, setting, about)
     with cache.alone(key):
-        if entry := cache.get(key):
-            figures, fields = json.loads(entry)
-            said = [
-                notices.Notice(text, kind, tuple(of), *rest) for text, kind, of, *rest in fields
-            ]
-            cache.hits["ranking step"] += 1
-        else:
-            started = time.monotonic()
-            with notices.collect() as said:
-                figures = compute().tolist()
-            if always or time.monotonic() - started > _WORTH_STORING:
-                cache.put(key, json.dumps([figures, [*map(astuple, said)]]).encode())
+        if entry := cache.recall("ranking step", key):
+            return np.array(json.loads(entry), dtype=float)
+        started = time.monotonic()
+        with notices.collect() as said:
+            figures = compute().tolist()
+        if always or time.monotonic() - started > _WORTH_STORING:
+            cache.remember(key, json.dumps(figures).encode(), said)
     notices.replay(said)
     return np.array(figures, dtype=float)

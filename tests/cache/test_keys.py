@@ -309,7 +309,8 @@ def test_what_does_not_decide_a_result_is_not_in_its_key():
     assert fits_since_asked() == []
 
 
-def test_jobs_that_differ_in_the_selector_share_subset_scores():
+def test_jobs_that_differ_in_the_selector_share_subset_scores(monkeypatch):
+    monkeypatch.setattr("featsweep.evaluation.fitting._WORTH_CACHING_SECONDS", float("inf"))
     run("selector.k_features=1")
     assert run("selector.k_features=2")[1] == "15 subset scores"
 

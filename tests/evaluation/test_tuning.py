@@ -103,14 +103,16 @@ def test_random_draws_keep_their_range_and_type_and_the_cores_change_nothing():
     assert 0.001 <= one["tuned"]["value"]["ccp_alpha"] <= 0.1
 
 
-def test_the_report_gives_each_parts_choice_and_the_cache_keeps_it():
+def test_the_report_gives_each_parts_choice_and_the_cache_keeps_it(monkeypatch):
+    # Whole fits are stored only if they were slow, which would make the count vary.
+    monkeypatch.setattr("featsweep.evaluation.fitting._WORTH_CACHING_SECONDS", np.inf)
     first = featsweep(*RIDGE, "evaluation.folds=2")
     page = (first.folder / "report.html").read_text(encoding="utf-8")
     assert "Tuned parameters" in page
     assert "chosen from 5 candidates" in page
     assert "Tuned: alpha=" in first.out
     second = featsweep(*RIDGE, "evaluation.folds=2", "metrics.names=[r2,mae]")
-    assert "1 tuning" in second.result["reused"]
+    assert second.result["reused"] == "3 tunings"
     assert second.result["tuned"] == first.result["tuned"]
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -144,23 +144,15 @@ class ValidationScorer:
                     best, self._leader = mean, (subset, outputs)
                 notices.replay(said)
                 if self._shelf:
-                    entry = json.dumps([self._known[subset].tolist(), [*map(astuple, said)]])
-                    self._shelf.cache.put(digest(self._shelf.key, subset), entry.encode())
+                    entry = json.dumps(self._known[subset].tolist()).encode()
+                    self._shelf.cache.remember(digest(self._shelf.key, subset), entry, said)
                 advance()
 
     def _recall(self, subset: Subset) -> bool:
-        if subset in self._known:
-            return True
-        entry = self._shelf.cache.get(digest(self._shelf.key, subset)) if self._shelf else None
-        if self._shelf is None or entry is None:
-            return False
-        scores, said = json.loads(entry)
-        self._known[subset] = np.array(scores)
-        self._shelf.cache.hits["subset score"] += 1
-        notices.replay(
-            notices.Notice(text, kind, tuple(about), *parts) for text, kind, about, *parts in said
-        )
-        return True
+        shelf = None if subset in self._known else self._shelf
+        if shelf and (entry := shelf.cache.recall("subset score", digest(shelf.key, subset))):
+            self._known[subset] = np.array(json.loads(entry))
+        return subset in self._known
 
     def _can_score(self, truth: Truth) -> bool:
         perfect = truth.perfect(self.metric.needs)

@@ -2,11 +2,12 @@
 
 import threading
 import warnings
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from building import learner, problem, select
+from building import WatchedCache, learner, problem, select
 from plain import correlated
 from sklearn.linear_model import Ridge
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -23,7 +24,7 @@ from featsweep.selection import selector
 def cache(tmp_path, monkeypatch):
     # Whole selections are stored only if they were slow, which would make these counts vary.
     monkeypatch.setattr(selector, "_WORTH_CACHING", np.inf)
-    store = DiskCache(tmp_path / "cache", 10**8)
+    store = WatchedCache(tmp_path / "cache", 10**8)
     yield store
     store.close()
 
@@ -50,12 +51,21 @@ def test_a_sweep_of_sizes_costs_the_fits_of_its_largest(cache, fits):
     assert swept[-1] == select(boosted(), "sequential", k_features=8, cv=2)
 
 
-def test_a_second_search_fits_nothing_and_says_what_it_reused(cache, fits):
+def test_a_second_job_fits_nothing_and_says_what_it_reused(cache, fits, tmp_path):
     first = select(boosted(cache=cache), "sequential", k_features=2)
     fits.clear()
-    assert select(boosted(cache=cache), "sequential", k_features=2) == first
+    with closing(DiskCache(tmp_path / "cache", 10**8)) as later:
+        for _ in range(2):
+            assert select(boosted(cache=later), "sequential", k_features=2) == first
     assert not fits
-    assert cache.hits["subset score"] == 8 + 7
+    assert later.hits["subset score"] == 8 + 7
+
+
+def test_a_job_does_not_call_its_own_work_reused(cache):
+    for _ in range(2):
+        select(boosted(cache=cache), "sequential", k_features=2)
+    assert cache.served
+    assert not cache.hits
 
 
 def test_an_interrupted_search_continues_inside_its_step(cache, fits, monkeypatch):
@@ -90,7 +100,7 @@ def test_an_interrupted_search_continues_inside_its_step(cache, fits, monkeypatc
 def test_whatever_decides_a_score_is_in_its_key(cache, changed):
     boosted(cache=cache).score([["x0"]])
     assert changed(cache) == changed(None)
-    assert not cache.hits
+    assert not cache.served
 
 
 def test_closed_form_scores_bypass_the_cache(cache, monkeypatch):
@@ -109,7 +119,7 @@ def test_a_reused_score_repeats_the_warnings_of_its_fits(cache):
         task = problem(*correlated(0), estimator=Learner(Grumbling(), "mine"), cache=cache)
         with pytest.warns(FeatsweepWarning, match="this looks odd"):
             replace(task, identity="table").score([["x0"]])
-    assert cache.hits["subset score"] == 1
+    assert cache.served == 1
 
 
 def test_threads_do_not_change_a_boosted_search():

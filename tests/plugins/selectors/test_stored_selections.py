@@ -3,23 +3,22 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from building import problem, select
+from building import WatchedCache, problem, select
 
 from featsweep import FeatsweepWarning, Selection, Step, selector
-from featsweep.cache.disk import DiskCache
 from featsweep.core.notices import warn
 
 
 @pytest.fixture
 def rows(table, tmp_path, monkeypatch):
     monkeypatch.setattr("featsweep.selection.selector._WORTH_CACHING", -1)
-    cache = DiskCache(tmp_path / "cache", 10**7)
+    cache = WatchedCache(tmp_path / "cache", 10**7)
     yield replace(problem(*table, cache=cache), identity="table")
     cache.close()
 
 
 def hits(rows):
-    return rows.context.cache.hits["selection"]
+    return rows.context.cache.served
 
 
 def test_a_stored_selection_comes_back_whole_with_its_warnings(rows):
