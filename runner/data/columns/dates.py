@@ -23,6 +23,7 @@ _DATE = re.compile(_DAY, re.IGNORECASE)
 _DATE_OR_TIME = re.compile(rf"{_DAY}|{_TIME}", re.IGNORECASE)
 # Months and quarters are categories, unless a date is asked for.
 _READABLE = re.compile(rf"{_DAY}|\d{{4}}(?:[-/]\d\d?|-?q[1-4])|{_MONTH}[- ]\d{{4}}", re.IGNORECASE)
+_QUARTER = re.compile(r"(\d{4})-?q([1-4])", re.IGNORECASE)
 _ZONE = re.compile(r"(?<=\d:\d\d)([.,]\d+)? ?(?:Z|UTC|[-+]\d\d:?\d\d)$")
 _YEAR_FIRST = str.maketrans("年月", "--", "日")
 
@@ -132,6 +133,8 @@ def _parse(cells: Coded, day_first: bool, *, local: bool = False) -> Floats:
             month, day = (found[2], found[1]) if day_first else (found[1], found[2])
             century = "" if len(found[3]) == 4 else "19" if found[3] > "68" else "20"
             text = f"{century}{found[3]}-{month}-{day}{text[found.end() :]}"
+        elif found := _QUARTER.fullmatch(text):
+            text = f"{found[1]}-{3 * int(found[2]) - 2:02}"
         text = text.translate(_YEAR_FIRST).upper()
         return _ZONE.sub(r"\1", text) if local else text
 

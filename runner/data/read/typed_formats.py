@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import json
 import re
 import warnings
 from collections import Counter
@@ -166,8 +167,11 @@ def read_arff(request: Request) -> Typed:
 
 
 def read_json_lines(request: Request) -> Typed:
-    options = {"dtype": False, "convert_axes": False, "convert_dates": False, "precise_float": True}
-    return Typed(pd.read_json(request.path, lines=True, encoding="utf-8-sig", **options), {})
+    # pandas' own reader would guess types from the columns' names, and round the numbers.
+    lines = request.path.read_text(encoding="utf-8-sig").split("\n")
+    # As one document, so that an error names its line.
+    rows = json.loads("[" + ",\n".join(line.strip() or "null" for line in lines) + "]")
+    return Typed(pd.DataFrame([row for row in rows if row is not None]), {})
 
 
 def apply_labels(

@@ -65,7 +65,9 @@ def test_the_time_column_is_a_date_or_a_number_without_gaps(read):
     text = table(DAYS.strftime("%d/%m/%Y"))
     assert read(text, time="sold").times.tolist() == SECONDS
     assert read(text, time="x").times.tolist() == [0, 1, 4, 9]
-    assert np.diff(read(table(["2023Q4", "2024Q1", "2024Q2"]), time="sold").times).min() > 0
+    quarters = read(table(["2023Q4", "2024-q1", "2024Q2"]), time="sold").times
+    starts = ["2023-10-01", "2024-01-01", "2024-04-01"]
+    assert quarters.tolist() == [pd.Timestamp(day).timestamp() for day in starts]
     with pytest.raises(UserError, match=r"dataset.time: 'sold' is missing at table.csv, line 4"):
         read(text.replace("11/02/2024", ""), time="sold")
 

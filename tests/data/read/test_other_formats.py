@@ -50,6 +50,18 @@ def test_levels_dates_and_gaps_are_intact(suffix, load):
     assert_visits(load(f"t.{suffix}", "y", keep_dates=True).sample.features)
 
 
+def test_json_lines_may_be_empty_and_a_broken_one_is_named(write, load):
+    rows = '{"sold_at": 1700000000, "y": 1.5}\r\n\n{"y": 2.5, "sold_at": 5}\n{"y": 4}\n'
+    features = load(write(rows, "t.jsonl"), "y").sample.features
+    np.testing.assert_array_equal(features.column("sold_at")[:, 0], [1.7e9, 5, np.nan])
+    with pytest.raises(UserError, match="line 5 column"):
+        load(write(rows + '{"y": }\n', "t.jsonl"), "y")
+
+
+def test_a_data_set_of_sas(load):
+    assert_visits(load(FILES / "visits.sas7bdat", "y", keep_dates=True).sample.features)
+
+
 @pytest.mark.parametrize(("name", "keys"), [("visits.rds", {}), ("both.rda", {"sheet": "visits"})])
 def test_a_data_frame_of_r(name, keys, load):
     pytest.importorskip("rdata")

@@ -1,4 +1,4 @@
-# Writes the R files that test_other_formats.py reads: Rscript make.R
+# Writes the R and SAS files that test_other_formats.py reads: Rscript make.R
 visits <- data.frame(
   arm = factor(c("drug", "placebo", NA, "drug")), code = factor(c(3, 1, 1, 3)),
   town = c("Málaga", NA, "York", "York"), n = c(1L, NA, 3L, 4L), ok = c(TRUE, FALSE, NA, TRUE),
@@ -9,3 +9,4 @@ saveRDS(visits, "visits.rds")
 other <- structure(data.frame(x = c(1, 5, 2), y = c(2.5, 1, 4)), class = c("tbl_df", "tbl", "data.frame"))
 save(visits, other, file = "both.rda")
 saveRDS(matrix(1:4, 2), "matrix.rds")
+haven::write_sas(transform(visits[c("arm", "n", "day", "y")], arm = as.character(arm)), "visits.sas7bdat")
