@@ -14,6 +14,7 @@ import pandas as pd
 
 from .core.errors import UserError
 from .core.selection import SizeScore, Step
+from .report.effect_tables import effect_tables
 from .report.labels import capital
 from .report.sentences import run_answer
 from .report.sweep_sentences import jobs_named, lead_of, sweep_answer, sweep_warnings
@@ -123,6 +124,16 @@ class Run:
         return pd.DataFrame([row.model_dump() for row in rows], columns=columns)
 
     @property
+    def effects(self) -> pd.DataFrame:
+        """The final model's predictions along each selected feature, as in tables/effects.csv."""
+        return self._effect_table("effects")
+
+    @property
+    def contrasts(self) -> pd.DataFrame:
+        """The change between each selected feature's quartiles or levels, as in contrasts.csv."""
+        return self._effect_table("contrasts")
+
+    @property
     def equation(self) -> list[str]:
         """The final model as lines of arithmetic in your units, if it is linear."""
         return list(self._result.equation)
@@ -157,6 +168,12 @@ class Run:
         from .report.notebook import run_html
 
         return run_html(self._result)
+
+    def _effect_table(self, name: str) -> pd.DataFrame:
+        for table in effect_tables(self._result):
+            if table.name == name:
+                return pd.concat([pd.DataFrame(each.fields) for each in table.columns], axis=1)
+        return pd.DataFrame(columns=["feature"])
 
     @contextmanager
     def _on_disk(self, name: str) -> Iterator[Path]:

@@ -8,4 +8,4 @@ hydra:
   sweeper:
     params:
       dataset: known/nonlinear
-      selector: none,univariate,compare/stepwise_bic,lasso,importance,boruta
+      selector: none,univariate,compare/stepwise_bic,lasso,importance,eliminate,boruta

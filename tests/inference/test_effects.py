@@ -37,6 +37,19 @@ def spline(table):
     return f"cr(age, knots={knots}, constraints='center')"
 
 
+def test_python_gives_the_tables_that_a_run_saves(rows, tmp_path):
+    done = featsweep.run("selector=none", "evaluation=none", X=rows, y="y", output=tmp_path / "run")
+    for name, table in {"effects": done.effects, "contrasts": done.contrasts}.items():
+        saved = pd.read_csv(done.folder / "tables" / f"{name}.csv", dtype=str)
+        assert list(table) == list(saved)
+        assert table.feature.tolist() == saved.feature.tolist()
+    slopes = smf.ols("y ~ age + town + kids", rows).fit().params
+    age = done.contrasts.set_index("feature").change["age"]
+    assert age == pytest.approx(slopes["age"] * np.ptp(rows.age.quantile([0.25, 0.75])))
+    nothing = featsweep.run("selector.alpha=1e-200", "evaluation=none", X=rows, y="y")
+    assert nothing.effects.empty
+
+
 def test_a_spline_has_a_band_a_contrast_and_two_tests(rows):
     result, effects = result_of(rows, "preprocess.splines=[age]")
     fit, effect = (
