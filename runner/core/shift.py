@@ -30,6 +30,8 @@ class Shift:
     # Of the index, and of the share outside.
     p_moved: float
     p_outside: float
+    # The shares of gaps, in the training rows and in the new ones.
+    gaps: tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,7 @@ class Profile:
             outside / len(column),
             float(chdtrc(max(table.shape[1] - 1, 1), worth * misfit)),
             float(beyond),
+            (self.counts[-1] / sum(self.counts), counts[-1] / len(column)),
         )
 
     def _binned(self, column: Floats, levels: Sequence[str]) -> tuple[Floats, int]:
@@ -105,6 +108,9 @@ def warn_of_shifts(shifts: Mapping[str, Sequence[Shift]], rows: str, so: str, ad
         index = max((each.index for each in own if each.p_moved < level), default=0)
         outside = max((each.outside for each in own if each.p_outside < level), default=0)
         parts = [f"PSI {index:.2f}"] * (index >= _LEAST_INDEX)
+        then, now = max((each.gaps for each in own), key=np.ptp)
+        if parts and abs(now - then) >= _LEAST_OUTSIDE:
+            parts.append(f"gaps in {now:.0%} against {then:.0%}")
         parts += [f"{outside:.0%} beyond the training range"] * (outside >= _LEAST_OUTSIDE)
         if parts:
             found[name] = index, f"{name} ({', '.join(parts)})"

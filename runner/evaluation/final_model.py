@@ -12,7 +12,7 @@ from ..core.notices import warn
 from ..core.selection import Selection
 from ..core.targets import Numbers, Target
 from ..families.table import RunFamilies
-from ..inference.coefficients import coefficient_table, table_fit
+from ..inference.coefficients import coefficient_table, cure_for_separation, table_fit
 from ..inference.effects import effects_of
 from ..inference.equation import equation_of
 from ..inference.sample_size import warn_of_small_sample
@@ -24,7 +24,6 @@ from ..selection.problem import Problem
 from ..selection.selector import Selector
 from ..store.schema import RunResult, SelectorSummary, Threshold, Tuned
 from .experiment import Experiment
-from .fitting import ModelTrainer
 from .preprocessing import account_of_preprocessing
 
 
@@ -58,12 +57,13 @@ def select_on_all_rows(result: RunResult, experiment: Experiment, problem: Probl
     return selection
 
 
-def fit_final_model(result: RunResult, trainer: ModelTrainer, problem: Problem) -> Any:
+def fit_final_model(result: RunResult, experiment: Experiment, problem: Problem) -> Any:
+    trainer, families = experiment.trainer, problem.context.families
     design = problem.design.only(problem.positions(result.selected))
     if trainer.learner.from_family:
         # With the table's baselines, it also leaves out the same aliased columns.
         design = design.readable()
-        _warn_of_separation(result, problem.context.families)
+        _warn_of_separation(result, cure_for_separation(families.of_table, experiment.selector))
     model = trainer.train(design)
     if model.threshold is not None:
         rule = trainer.threshold_setting
@@ -74,7 +74,7 @@ def fit_final_model(result: RunResult, trainer: ModelTrainer, problem: Problem) 
         result.tuned = Tuned(
             value=dict(model.tuned or {}), candidates=len(trainer.tuner.candidates)
         )
-    families, rows = problem.context.families, design.sample
+    rows = design.sample
     warn_of_negative_counts(families, rows.target, lambda: model.predict(rows.features)[0])
     imputations = result.coefficients.imputations if result.coefficients else 0
     table = table_fit(problem, result.selected, imputations)
@@ -91,18 +91,15 @@ def _libraries(selector: Selector) -> Iterator[str]:
         yield from _libraries(inner)
 
 
-def _warn_of_separation(result: RunResult, families: RunFamilies) -> None:
+def _warn_of_separation(result: RunResult, cure: str | None) -> None:
     rows = result.coefficients.rows if result.coefficients else []
     if infinite := dict.fromkeys(row.term for row in rows if row.estimate is None):
-        # Only a selector that has a family can be given another.
-        other = families.of_selector and families.of_selector.under_separation
-        penalised = f"selector.family={other}" if other else "estimator=ridge"
         warn(
             "Arbitrary coefficients",
             f"separation leaves no finite estimate for {listing(infinite)}",
             so="the final model has large, arbitrary ones, and is all but certain of some rows",
             advice="Before publishing it, pool rare levels with preprocess.rare_levels, drop the "
-            f"feature, or use {penalised}.",
+            f"feature, or use {cure or 'estimator=ridge'}.",
         )
 
 

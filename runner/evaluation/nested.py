@@ -58,7 +58,7 @@ def evaluate(experiment: Experiment) -> Outcome:
             result.proportional_hazards = check_hazards(
                 problem, result.selected, result.coefficients
             )
-            model = fit_final_model(result, experiment.trainer, problem)
+            model = fit_final_model(result, experiment, problem)
         denied = _to_deny(experiment, plan, result.selected, selection.treatment, budget)
         tested = []
         if plan.is_external:

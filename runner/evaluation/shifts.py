@@ -42,7 +42,7 @@ def measure_shifts(
     warn_of_shifts(
         {name: shifts[name] for name in used if name in shifts},
         later if len(folds) == 1 else "the rows of at least one later period",
-        "the model was applied where it had seen few rows or none",
+        "the model was judged on other kinds of rows than it learned from",
         "Check that these were measured alike, and refit on rows like those to be predicted.",
     )
     _warn_of_target(sample, source, folds, later)

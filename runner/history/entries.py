@@ -13,7 +13,6 @@ from pydantic import BaseModel, ValidationError
 
 from ..config.differences import Defaults
 from ..core.names import count, listing
-from ..report.numbers import DASH
 from ..report.sweep_sentences import lead_of
 from ..store.provenance_schema import Provenance
 from ..store.records import FORMAT, Interval
@@ -186,7 +185,7 @@ def _of_sweep(
     entry.settings = {
         key: value for key, value in first.items() if all(it.get(key) == value for it in others)
     } | {
-        key: ",".join(dict.fromkeys(job.settings.get(key, DASH) for job in sweep.jobs))
+        key: ",".join(dict.fromkeys(job.settings[key] for job in sweep.jobs if key in job.settings))
         for key in sweep.keys
     }
 

@@ -77,7 +77,7 @@ def coefficient_table(
     if table.filled_cells:
         table.gaps = "imputations" if fitted.imputations else "model" if design.filler else "median"
     table.notes = [
-        *_lost_terms(terms, fitted.fit.kept, table.rows),
+        *_lost_terms(terms, fitted.fit.kept, table.rows, cure_for_separation(family, selector)),
         *([f"The fit has {family.penalty}."] if family.penalty else []),
         *[_PROFILED] * table.profiled,
         *fitted.fit.notes,
@@ -103,6 +103,12 @@ def table_fit(problem: Problem, selected: Sequence[str], imputations: int = 0) -
         if memo[key] is None and (fit := family.fit(design)):
             memo[key] = TableFit(family, design, fit)
     return memo.get(key)
+
+
+def cure_for_separation(family: Family | None, selector: Selector) -> str | None:
+    """The setting that keeps the table's estimates finite, if this selector takes a family."""
+    other = family.under_separation if family and "family" in selector.options else None
+    return other and f"selector.family={other}"
 
 
 def _gaps(design: Design, *, categories: bool) -> int:
@@ -237,7 +243,7 @@ def _gap_notes(table: CoefficientTable, *, asked: int) -> list[str]:
 
 
 def _lost_terms(
-    terms: Sequence[str], kept: Sequence[int], rows: Sequence[Coefficient]
+    terms: Sequence[str], kept: Sequence[int], rows: Sequence[Coefficient], cure: str | None
 ) -> list[str]:
     notes = []
     if aliased := [terms[at] for at in sorted(set(range(len(terms))) - set(kept))]:
@@ -247,7 +253,7 @@ def _lost_terms(
     if infinite := dict.fromkeys(row.term for row in rows if row.estimate is None):
         notes.append(
             "Separation: the model predicts some rows perfectly, so there is no finite estimate "
-            f"for {listing(infinite)}."
+            f"for {listing(infinite)}." + f" For finite ones, set {cure}." * bool(cure)
         )
     return notes
 

@@ -134,7 +134,8 @@ def _rows_of(sample: Sample, unit_of: Ints, units: Split) -> Split:
 def _require_units(sample: Sample, needed: int, purpose: str, key: str) -> None:
     if (found := sample.n_units) < needed:
         unit = "row" if found == len(sample) else "distinct time"
+        unit = unit if sample.groups is None else "group"
+        other = "give dataset.time finer times" if unit == "distinct time" else "add data"
         raise UserError(
-            f"{count(found, unit if sample.groups is None else 'group')} cannot be split for "
-            f"{purpose}. Lower {key}, or add data."
+            f"{count(found, unit)} cannot be split for {purpose}. Lower {key}, or {other}."
         )

@@ -27,11 +27,9 @@ def treatment_sentence(result: RunResult) -> str:
         target = result.data.target if result.data else "the target"
         scale = result.preprocessing and result.preprocessing.target
         claim = f"The effect of {what} on {f'{scale}({target})' if scale else target}"
-    adjusted = count(len(effect.adjusted_for), "other feature")
-    return (
-        f"{claim} is {figure(size.value, size)} (95% interval {span(size)}, {p}), "
-        f"adjusted for {adjusted}."
-    )
+    others = len(effect.adjusted_for)
+    adjusted = f"adjusted for {count(others, 'other feature')}" if others else "unadjusted"
+    return f"{claim} is {figure(size.value, size)} (95% interval {span(size)}, {p}), {adjusted}."
 
 
 def treatment_condition(result: RunResult) -> str:

@@ -31,8 +31,9 @@ def selected_sentence(result: RunResult) -> str:
     if result.cost is not None:
         verb += f", at a cost of {result.cost:,.10g}"
     noun = "features and bundles" if result.data and result.data.bundles else "features"
-    if size > 1 and kept_everything(result):
-        return f"All {size:,} {noun} {verb}: {names_of(result.selected)}."
+    if kept_everything(result):
+        every = f"All {size:,} {noun}" if size > 1 else "The only candidate"
+        return f"{every} {verb}: {names_of(result.selected)}."
     return f"{size:,}{total} {noun} {verb}: {names_of(result.selected)}."
 
 

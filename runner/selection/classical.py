@@ -145,7 +145,8 @@ def _measure(family: Family, criterion: Criterion) -> Measure:
 
 def _warn_of_other_family(problem: Problem, family: Family) -> None:
     own = problem.context.families.of_estimator
-    if own and own.name != family.name:
+    # Firth's estimator fits the logistic model too, so its selector needs no other tests.
+    if own and own.name != family.name and not family.iterative:
         choices = dict.fromkeys(
             f"selector.family={each.name}" for each in (own, own.for_split_tests())
         )

@@ -37,6 +37,13 @@ def test_a_test_set_beyond_the_training_range_is_named_with_its_share():
     assert f"mean is {truth.mean() + 4:.4g}" in of_kind(result, "Target shift")[0].finding
 
 
+def test_a_shift_in_the_share_of_gaps_is_named():
+    (X, y), later = table(0), table(1)
+    X.loc[:119, "a"] = np.nan
+    (notice,) = of_kind(run(X, y, "forward", test=later).result, "Shift")
+    assert "gaps in 0% against 30%" in notice.finding
+
+
 def test_a_rate_that_drifts_in_time_is_said():
     X, _ = table(0, 1200)
     y = np.random.default_rng(0).random(1200) < np.linspace(0.05, 0.5, 1200)

@@ -86,3 +86,22 @@ def test_the_endometrial_table_is_rs(shared):
     fit = FAMILIES["firth"].fit(problem(table[["NV", "PI", "EH"]], table.HG, classes=True).design)
     assert fit.estimates == pytest.approx([*theirs["coef"].values()], rel=1e-6)
     assert np.sqrt(fit.covariance.diagonal()) == pytest.approx([*theirs["se"].values()], rel=1e-6)
+
+
+@pytest.mark.filterwarnings("ignore::featsweep.FeatsweepWarning")
+def test_separation_points_to_it_wherever_the_selector_takes_a_family():
+    X, y = separated()
+    for keys, points in (
+        (["selector=none"], True),
+        (["selector=mrmr", "selector.k_features=3"], False),
+    ):
+        done = run(*keys, *FIRTH[2:], X=X, y=y)
+        for said in (done.warnings, done.to_dict()["coefficients"]["notes"]):
+            assert ("selector.family=firth" in " ".join(said)) == points
+
+
+@pytest.mark.filterwarnings("ignore::featsweep.FeatsweepWarning")
+def test_a_logistic_search_is_not_called_least_squares():
+    X, y = separated()
+    done = run("selector=double", "selector.treatment=age", *FIRTH[1:], X=X, y=y)
+    assert not [each for each in done.warnings if "least squares" in each]

@@ -187,7 +187,8 @@ def test_a_level_without_events_loses_only_its_own_estimate(family):
     table = table_of(X.assign(rare=rare), y, family=family, classes=family == "binomial")
     lost = table.rows.pop()
     assert (lost.term, lost.estimate, lost.p_value) == ("rare", None, None)
-    assert table.notes[0].endswith("no finite estimate for rare.")
+    cure = " For finite ones, set selector.family=firth." * (family == "binomial")
+    assert table.notes[0].endswith(f"no finite estimate for rare.{cure}")
     assert_matches(table, GLM(y[~rare] * 1, design[~rare], likelihood).fit(tol=1e-13))
 
 
