@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import groupby, product
-from operator import itemgetter, methodcaller
+from operator import attrgetter, itemgetter, methodcaller
 from typing import Any
 
 import numpy as np
@@ -115,10 +115,12 @@ def _reader(design: Design) -> Step:
     numbers = [name for name in inputs if features.kind_of(name) == "number"]
     others = [name for name in inputs if features.kind_of(name) != "number"]
     as_floats = methodcaller("to_numpy", dtype=float, na_value=np.nan)
-    # pandas is quicker at giving a few columns one by one than as a frame.
-    groups: Sequence[object] = numbers if len(numbers) <= _FEW_COLUMNS else [numbers]
+    # pandas is quicker at giving a few columns' arrays one by one than a frame.
+    readers = [chained(itemgetter(numbers), as_floats)]
+    if len(numbers) <= _FEW_COLUMNS:
+        readers = [chained(itemgetter(name), attrgetter("array"), as_floats) for name in numbers]
     columns = side_by_side(
-        *(chained(itemgetter(group), as_floats) for group in groups),
+        *readers,
         *(
             chained(
                 itemgetter(name),
