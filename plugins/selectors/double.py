@@ -30,6 +30,7 @@ def _check(problem: Problem, options: Mapping[str, Any]) -> None:
     "Chernozhukov and Hansen, 2014), which kept what was chosen for the outcome by {base}, and "
     "what the same method chose for {treatment} by least squares",
     check=_check,
+    treatment="treatment",
 )
 def double(
     problem: Problem, *, treatment: FeatureNames, base: Selector, family: FamilyName = "auto"

@@ -10,7 +10,7 @@ from ..core.dataset import Sample
 from ..core.metric import Metric
 from ..models.learner import Learner
 from ..registry.catalogue import find_metric
-from ..selection.describing import declared_family
+from ..selection.describing import declared_family, declared_treatments
 from ..selection.problem import Context, Problem
 from ..selection.selector import Selector
 from .model import resolve_model
@@ -35,7 +35,8 @@ def build_context(
     for key, weights in (("weights", sample.weights), ("exposure", target.exposure)):
         if weights is not None:
             learner.require_weights(key)
-    recipe = build_recipe(preprocess, sample, families.with_link, root.seed)
+    treatments = declared_treatments(selector, sample.features.names)
+    recipe = build_recipe(preprocess, sample, families.with_link, root.seed, treatments)
     recipe = replace(recipe, max_cells=int(limits.max_cells))
     check_logarithms(recipe, sample, place)
     context = Context(

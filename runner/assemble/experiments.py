@@ -112,7 +112,7 @@ def _identity(blueprint: Blueprint, sample: Sample, context: Context) -> str:
     fitting = [config["estimator"], config["preprocess"], blueprint.metrics.options]
     # The selector's family can decide the estimator, and the target's scale.
     fitting.append(getattr(context.families.of_selector, "name", None))
-    fitting.append(sample.target.horizons)
+    fitting += [sample.target.horizons, sorted(context.recipe.straight)]
     order = (timeline.times, timeline.gap) if timeline else ()
     # The cache itself checks that the code is unedited. Here is which code it is.
     outside = blueprint.outside_code()

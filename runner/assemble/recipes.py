@@ -50,7 +50,13 @@ class PreprocessSettings(BaseModel, ColumnRules):
     custom: list[Custom] = []
 
 
-def build_recipe(settings: Any, sample: Sample, family: Family | None, seed: int) -> Recipe:
+def build_recipe(
+    settings: Any,
+    sample: Sample,
+    family: Family | None,
+    seed: int,
+    straight: frozenset[str] = frozenset(),
+) -> Recipe:
     """`family` has the link that the selector or the estimator brings, if either does."""
     features = sample.features
     custom: dict[str, list[Any]] = {}
@@ -59,7 +65,7 @@ def build_recipe(settings: Any, sample: Sample, family: Family | None, seed: int
         for name in _named(entry.features, features, f"{key}.features", categories=True):
             custom.setdefault(name, []).append(_transformer(entry, key, seed))
     numbers = [name for name in features.names if name not in {*features.levels, *features.dates}]
-    splines = numbers
+    splines = [name for name in numbers if name not in straight]
     if settings.splines != "all":
         splines = _named(settings.splines, features, "preprocess.splines")
         if both := [name for name in splines if name in custom]:
@@ -75,6 +81,7 @@ def build_recipe(settings: Any, sample: Sample, family: Family | None, seed: int
         candidates=Candidates.of(features, _interactions(settings, features)),
         log=frozenset(_named(settings.log, features, "preprocess.log")),
         splines=frozenset(splines),
+        straight=straight,
         all_pairs=settings.interactions == "all",
         reference=dict(
             _reference(name, level, features) for name, level in settings.reference.items()

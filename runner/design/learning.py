@@ -33,6 +33,7 @@ def learn_codings(
     native = recipe.native and needs.native
     most_native = len(values) + 1 if needs.most_levels is None else needs.most_levels
     power = _powers(values) if recipe.skew == "power" and not needs.tree else np.ones(len(names))
+    power[[name in recipe.straight for name in names]] = 1
     units = awkward_units(values) if needs.tree else {}
     has_gaps = np.isnan(np.ones(len(values)) @ values)
     codings = {}

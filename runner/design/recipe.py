@@ -39,6 +39,8 @@ class Recipe(ColumnRules):
     all_pairs: bool = False
     log: frozenset[str] = frozenset()
     splines: frozenset[str] = frozenset()
+    # No rule gives these a curve: each is a treatment, whose effect must be one coefficient.
+    straight: frozenset[str] = frozenset()
     reference: Mapping[str, str] = field(default_factory=dict)
     # Feature -> unfitted scikit-learn transformers, in order.
     custom: Mapping[str, Sequence[Any]] = field(default_factory=dict)

@@ -138,7 +138,10 @@ def fit_firth(design: Design) -> CoefficientFit | None:
     coefficients, _, settled = model.optimum
     deviance, scores, information, _, variances = model.evaluate(coefficients)
     bread, rows = np.linalg.inv(information).astype(float), design.rows
-    fit = with_sandwich(model.basis, coefficients, bread, scores[None], model.columns, rows)
+    # Separated rows have residuals near 0, so a plain sandwich would be all but certain of them.
+    fit = with_sandwich(
+        model.basis, coefficients, bread, scores[None], model.columns, rows, floored=True
+    )
     fit.lack_of_fit, fit.inflation = deviance, model.basis.inflation_at(design.matrix, variances)
     fit.notes += ["The fit did not converge, so its figures are approximate."] * (not settled)
     if fit.errors == "model" and len(rows) * len(coefficients) ** 3 <= _MOST_PROFILE_WORK:

@@ -199,24 +199,36 @@ def with_sandwich(
     columns: Floats,
     rows: Sample,
     runaway: Floats | None = None,
+    *,
+    floored: bool = False,
 ) -> CoefficientFit:
     """A fit with the covariance `bread`, made robust if the rows have groups or sampling weights.
 
     `residuals` are weighted, as (outputs, rows). Without groups it is R's vcovHC(type="HC0").
+    If `floored`, no combination of the estimates gets less variance than `bread` gives it.
     """
     if rows.groups is not None:
         middle = between_groups(residuals, columns, rows.groups)
-        fit = basis.fit(estimates, bread @ middle @ bread, runaway)
-        on_groups(fit, rows.groups)
     elif rows.sampling_weights:
-        influences = bread @ np.vstack([columns * own for own in residuals])
-        fit = basis.fit(estimates, influences @ influences.T, runaway)
+        scores = np.vstack([columns * own for own in residuals])
+        middle = scores @ scores.T
+    else:
+        return basis.fit(estimates, bread, runaway)
+    covariance = bread @ middle @ bread
+    if floored and np.isfinite(middle).all():
+        root = np.linalg.cholesky(bread)
+        ratios, directions = np.linalg.eigh(root.T @ middle @ root)
+        covariance = root @ directions * np.maximum(ratios, 1) @ (root @ directions).T
+    fit = basis.fit(estimates, covariance, runaway)
+    if rows.groups is not None:
+        on_groups(fit, rows.groups)
+    else:
         fit.errors = "sandwich"
         fit.notes.append(
             "The weights are sampling weights, so the standard errors are robust (HC0)."
         )
-    else:
-        fit = basis.fit(estimates, bread, runaway)
+    if floored:
+        fit.notes.append("Where the robust errors were smaller than the model's own, those stand.")
     return fit
 
 

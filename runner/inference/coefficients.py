@@ -30,6 +30,10 @@ _PROFILED = (
     "P-values and intervals are from the profile of the penalised likelihood, as in R's logistf; "
     "the statistic is Wald's."
 )
+_NOT_PROFILED = (
+    "P-values and intervals are Wald's, which are too wide under separation. The penalised "
+    "likelihood is not profiled with imputations, groups, sampling weights or a large model."
+)
 _MOST_TESTS = 200
 # Rows times coefficients squared, which is a few seconds of work, and the cells that a fit copies.
 # Each is for least squares, then for an iterative fit.
@@ -79,7 +83,7 @@ def coefficient_table(
     table.notes = [
         *_lost_terms(terms, fitted.fit.kept, table.rows, cure_for_separation(family, selector)),
         *([f"The fit has {family.penalty}."] if family.penalty else []),
-        *[_PROFILED] * table.profiled,
+        *[_PROFILED if table.profiled else _NOT_PROFILED] * bool(family.penalty),
         *fitted.fit.notes,
         *_gap_notes(table, asked=imputations),
         *_reading_notes(fitted.design),

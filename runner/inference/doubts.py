@@ -51,13 +51,22 @@ def warn_of_gaps(design: Design) -> None:
     features = design.sample.features
     found = {name: words for name in design.sources if (words := _related_gaps(design, name))}
     levels = {name: words for name, words in found.items() if name in features.levels}
-    if not design.filler and (numbers := {n: w for n, w in found.items() if n not in levels}):
+    numbers = {name: words for name, words in found.items() if name not in levels}
+    if numbers and not design.filler:
         warn(
             "Medians in the table",
             f"the median stands in for {listing(numbers.values(), 3)}",
             so="the estimates are biased, also those of the related features",
             advice="Set evaluation.imputations=20 for the coefficient table, and "
             "preprocess.impute=model for the selection and the predictions.",
+            about=numbers,
+        )
+    elif numbers and design.rows.target.strata is not None:
+        warn(
+            "Gaps and strata",
+            f"the strata were not used to predict {listing(numbers.values(), 3)}",
+            so="the estimates are biased if those features differ between the strata",
+            advice="Set evaluation.imputations=20 for the coefficient table.",
             about=numbers,
         )
     if levels:

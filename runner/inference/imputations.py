@@ -24,6 +24,7 @@ from ..families.family import Family
 from .table_fit import TableFit
 
 _ROUNDS, _DONORS, _MOST_LEVELS = 10, 5, 30
+_MOST_STRATA, _SMALLEST_STRATUM = 200, 5
 # Candidates outside the table help too, if they correlate this much with a feature that has gaps.
 _HELPFUL, _MOST_HELPERS = 0.3, 10
 
@@ -104,11 +105,23 @@ def _standardised(columns: Floats) -> Floats:
 
 
 def _outcome(rows: Sample) -> Floats:
-    """For survival, these span the event and the cumulative hazard (White and Royston, 2009)."""
+    """All that the table's fit knows of a row beside its features.
+
+    For survival, these span the event and the cumulative hazard (White and Royston, 2009).
+    """
     target = rows.target
-    more = [target.events] if isinstance(target, Survival) else []
-    more_floats = [] if rows.weights is None else [rows.weights]
-    return _standardised(np.column_stack([target.responses(), *more, *more_floats]).astype(float))
+    columns = [target.responses(), *[rows.weights] * (rows.weights is not None)]
+    if target.exposure is not None:
+        columns.append(np.log(target.exposure))
+    if isinstance(target, Survival):
+        columns.append(target.events)
+        for cause in target.other_causes():
+            columns += [cause.events, cause.responses()]
+    if target.strata is not None:
+        sizes = np.bincount(target.strata)
+        largest = np.argsort(-sizes, kind="stable")[:_MOST_STRATA]
+        columns.append(target.strata[:, None] == largest[sizes[largest] >= _SMALLEST_STRATUM])
+    return _standardised(np.column_stack(columns).astype(float))
 
 
 def _helpers(whole: Features, own: Features, gappy: list[Floats]) -> Floats:

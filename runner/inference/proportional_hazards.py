@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from ..core.names import listing
 from ..core.notices import warn
+from ..core.survival import Survival
 from ..selection.problem import Problem
 from ..store.coefficient_schema import CoefficientTable
 from ..store.survival_schema import HazardCheck, TrendTest
@@ -44,13 +45,15 @@ def check_hazards(
         )
         names = [name for p_value, name in ranked if p_value < _ALPHA]
         shown = "p < 0.001" if overall.p_value < 0.001 else f"p = {overall.p_value:.2g}"
+        has_risks = not (isinstance(rows.target, Survival) and rows.target.is_start_stop)
+        check_risks = "Check the calibration at metrics.horizon before relying on the risks. "
         warn(
             "Hazards not proportional",
             f"the effects change with time ({shown})"
             + (f", most clearly for {listing(names, 5)}" if names else ""),
             so="the hazard ratios are averages over the follow-up",
-            advice="Check the calibration at metrics.horizon before relying on the risks. A "
-            "category that is only adjusted for can go in dataset.strata instead."
+            advice=check_risks * has_risks
+            + "A category that is only adjusted for can go in dataset.strata instead."
             + (f" {check.note}" if check.note else ""),
         )
     return check

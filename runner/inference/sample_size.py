@@ -11,6 +11,7 @@ from collections.abc import Sequence
 
 from ..core.names import count
 from ..core.notices import warn
+from ..core.survival import Survival
 from ..design.design import Design
 from ..families.table import find_family
 from ..selection.problem import Problem
@@ -34,17 +35,22 @@ def warn_of_small_sample(
     optimism, but never below Riley's default. Strong effects thus excuse a small table.
     With a `treatment`, the candidates are confounders, which must stay.
     """
-    target, n_rows = problem.sample.target, len(problem.sample)
+    target, n_rows, unit = problem.sample.target, len(problem.sample), "row"
+    if isinstance(target, Survival) and target.is_start_stop:
+        # Cutting a subject's follow-up into rows adds no information.
+        n_rows, unit = problem.sample.n_units, "subject"
     is_binary = len(target.labels) == 2
     if target.is_constant or not (events := target.n_events):
         return
     design = problem.design.only(problem.positions(candidates))
     parameters = int(design.blocks.starts[-1])
-    rate, strength = events / n_rows, _LEAST_STRENGTH
+    rate, strength = min(events / n_rows, 1), _LEAST_STRENGTH
     if n_rows >= rows_needed(parameters, rate, strength, binary=is_binary):
         return
     if parameters < n_rows / 2 and n_rows * parameters**2 <= _MOST_WORK:
-        strength = max(strength, min(_shrunk_r2(design) / _highest_r2(rate, is_binary), 0.95))
+        strength = max(
+            strength, min(_shrunk_r2(design, n_rows) / _highest_r2(rate, is_binary), 0.95)
+        )
     if n_rows >= (needed := rows_needed(parameters, rate, strength, binary=is_binary)):
         return
     bearable = parameters * n_rows // needed
@@ -53,7 +59,7 @@ def warn_of_small_sample(
     have = count(events, "event")
     if is_binary and 2 * events > n_rows:
         have = f"{n_rows - events:,} of the rarer class"
-    advice = "Collect more rows. Selecting does not lower the count."
+    advice = f"Collect more {unit}s. Selecting does not lower the count."
     if treatment:
         advice = (
             f"This concerns its predictions. For the effect of {treatment}, keep every confounder."
@@ -63,9 +69,9 @@ def warn_of_small_sample(
         advice += "by what was known before seeing the target."
     warn(
         "Small sample",
-        f"there are {count(n_rows, 'row')} with {have} for "
+        f"there are {count(n_rows, unit)} with {have} for "
         f"{count(parameters, 'candidate parameter')}, where Riley's criterion asks for {needed:,} "
-        f"rows (at a Nagelkerke R² of {strength:.2f})",
+        f"{unit}s (at a Nagelkerke R² of {strength:.2f})",
         so="the model is likely to overfit, and the selection to be unstable",
         advice=advice,
     )
@@ -92,7 +98,7 @@ def _highest_r2(rate: float, binary: bool) -> float:
     return -math.expm1(2 * null)
 
 
-def _shrunk_r2(design: Design) -> float:
+def _shrunk_r2(design: Design, n_rows: int) -> float:
     """The Cox-Snell R² of all the columns, times van Houwelingen's shrinkage factor."""
     family, rows = find_family("auto", design.rows.target), design.rows
     null, full = family.fit(design.only([])), family.fit(design)
@@ -103,4 +109,4 @@ def _shrunk_r2(design: Design) -> float:
     )
     if not ratio > len(full.kept):
         return 0.0
-    return float((1 - len(full.kept) / ratio) * -math.expm1(-ratio / len(rows)))
+    return float((1 - len(full.kept) / ratio) * -math.expm1(-ratio / n_rows))

@@ -67,6 +67,10 @@ def _refusal(selection: Selection, design: Design, family: Family) -> tuple[str,
     if len(selection.stages) > 1:
         reason = "an earlier step screened the candidates, and may have dropped a confounder"
         return reason, "Put the chain in selector.base instead, so that it screens for both."
+    name = selection.treatment
+    if name not in design.sample.features.levels and (own := design.factor_width(name)) > 1:
+        reason = f"{name} became {own} columns, so it has no single coefficient"
+        return reason, "Read tables/contrasts.csv, or leave it as one column."
     width, events = int(design.blocks.starts[-1]), _events(design, family)
     fewer = "Lower selector.base.alpha, or narrow the candidates by what was known beforehand."
     if len(design.rows) < _FEWEST_ROWS * width:

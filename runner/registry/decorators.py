@@ -22,6 +22,7 @@ def selector(
     searches: bool = True,
     requires: str | None = None,
     check: Callable[[Any, Mapping[str, Any]], None] | None = None,
+    treatment: str | None = None,
 ) -> Callable[[F], F]:
     """Register `function(problem, *, option=default, ...) -> Selection` as a selector.
 
@@ -34,6 +35,8 @@ def selector(
         requires: A package that must be installed. A run records its version.
         check: A function of the problem and the options, called once before any fit. It raises
             UserError if they do not go together.
+        treatment: The option that names a feature whose effect is wanted. Preprocessing gives
+            that feature no curve unless the config names it.
     """
     traits = {
         "tasks": _tasks(task),
@@ -41,6 +44,7 @@ def selector(
         "searches": searches,
         "requires": requires,
         "check": check,
+        "treatment": treatment,
     }
     return _registering("selector", name, traits)
 

@@ -117,7 +117,9 @@ def stepwise_search(
         warn("Aliased", finding, so=f"these were left out: {listing(names)}", about=names)
     _warn_of_assumptions(problem, moves, kind, by_test=by_test, wald=robust or test != "auto")
     groups = problem.sample.groups
-    if groups is not None and problem.sample.target.needs_clusters(groups) and not robust:
+    is_clustered = groups is not None and problem.sample.target.needs_clusters(groups)
+    # In a search for a treatment's confounders, a feature too many does no harm.
+    if is_clustered and not robust and problem.has_own_target:
         _warn_of_groups(by_test=by_test)
     members = tuple(sorted(moves.members))
     return trail.selection(

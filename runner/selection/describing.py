@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from ..core.names import listing
+from ..core.names import find_names, listing
 from ..core.phrases import in_brackets, metric_label
 from ..core.targets import Target
+from ..data.roles import as_list
 from ..families.family import Family
 from ..families.table import FAMILIES, find_family
 from ..registry.options import as_plain, options_of
@@ -29,6 +30,14 @@ def declared_family(selector: Selector, target: Target) -> Family | None:
     if name in known:
         return find_family(name, target)
     return next(iter(inner), None) or (find_family(name, target) if name == "auto" else None)
+
+
+def declared_treatments(selector: Selector, features: Sequence[str]) -> frozenset[str]:
+    """The features whose effect it or an inner selector is for."""
+    given = as_list(selector.options.get(selector.plugin.traits["treatment"]))
+    own = (find_names(name, features) for name in given)
+    inner = (declared_treatments(each, features) for each in selector.inner())
+    return frozenset().union(*own, *inner)
 
 
 def describe(selector: Selector, problem: Problem) -> str:

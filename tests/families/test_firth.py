@@ -105,3 +105,15 @@ def test_a_logistic_search_is_not_called_least_squares():
     X, y = separated()
     done = run("selector=double", "selector.treatment=age", *FIRTH[1:], X=X, y=y)
     assert not [each for each in done.warnings if "least squares" in each]
+
+
+@pytest.mark.filterwarnings("ignore::featsweep.FeatsweepWarning")
+@pytest.mark.parametrize("role", ["groups", "weights"])
+def test_robust_errors_do_not_collapse_under_separation(role):
+    X, y = separated()
+    given = {"groups": np.arange(len(y)) // 2, "weights": np.ones(len(y))}
+    keys = [*FIRTH, *["dataset.weights_kind=sampling"] * (role == "weights")]
+    own, robust = run(*FIRTH, X=X, y=y), run(*keys, X=X, y=y, **{role: given[role]})
+    ratios = robust.coefficients.standard_error / own.coefficients.standard_error
+    assert ratios.between(1 - 1e-9, 1.5).all()
+    assert "are Wald's" in " ".join(robust.to_dict()["coefficients"]["notes"])

@@ -361,3 +361,38 @@ def test_real_cohorts_have_rs_answers(shared, name, case, keys):
     if "backward_aic" in expected:
         selection = select(cohorts.problem(table, **settings), "backward", criterion="aic")
         assert list(selection.features) == expected["backward_aic"]
+
+
+def test_start_stop_rows_count_as_subjects_and_get_advice_that_they_can_follow():
+    whole = cohorts.simulated(rows=60).assign(subject=range(60), start=0.0)
+    parts = pd.concat(
+        whole.assign(start=whole.time * at / 8, time=whole.time * (at + 1) / 8).assign(
+            status=whole.status * (at == 7)
+        )
+        for at in range(8)
+    ).reset_index(drop=True)
+    double = {"name": "double", "treatment": "x0", "base": "forward"}
+    one, many = (
+        {each.kind: each for each in cohorts.fit(table, double, dataset=START_STOP).result.notices}
+        for table in (whole, parts)
+    )
+    assert many["Small sample"].finding == one["Small sample"].finding.replace("rows", "subjects")
+    assert "Grouped rows" not in many
+
+
+def test_imputations_know_the_strata():
+    random = np.random.default_rng(0)
+    site = random.integers(4, size=1200)
+    risk = 1.5 * site + random.normal(size=1200)
+    arm = (risk - 1.5 * site + random.normal(size=1200) > 0) * 1
+    table = pd.DataFrame({"time": random.exponential(np.exp(-risk)), "site": site, "arm": arm})
+    table = table.assign(status=(random.random(1200) < 0.95) * 1, risk=risk)
+    table.loc[random.random(1200) < 0.3, "risk"] = np.nan
+    keys = {"dataset": {"strata": "site"}, "preprocess": {"impute": "model"}}
+    once, pooled = (
+        cohorts.run(table, evaluation={"name": "none", "imputations": m}, **keys).result
+        for m in (0, 10)
+    )
+    assert "Gaps and strata" in [each.kind for each in once.notices]
+    assert once.coefficients.rows[0].low > 0
+    assert pooled.coefficients.rows[0].low < 0 < pooled.coefficients.rows[0].high

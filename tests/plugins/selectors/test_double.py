@@ -6,7 +6,7 @@ import pytest
 import statsmodels.api as sm
 from building import experiment, problem, select
 
-from featsweep import FeatsweepWarning, UserError
+from featsweep import FeatsweepWarning, UserError, run
 from featsweep.inference.coefficients import coefficient_table
 from featsweep.inference.treatment import treatment_effect
 from featsweep.selection.selector import build_selector
@@ -129,3 +129,28 @@ def test_a_null_treatment_keeps_its_level_where_keep_does_not():
         doubled.append(effect_of(case, DOUBLE).p_value)
         kept.append(coefficient_table(case, chooser(case).features, chooser).rows[-1].p_value)
     assert np.mean(np.less(doubled, 0.05)) <= 0.07 < 0.5 < np.mean(np.less(kept, 0.05))
+
+
+@pytest.mark.filterwarnings("ignore::featsweep.FeatsweepWarning")
+@pytest.mark.parametrize("key", ["preprocess=auto", "preprocess.splines=all"])
+def test_no_rule_splits_a_treatments_effect_over_several_columns(key):
+    X, noise = study()
+    X["dose"] = np.exp(X.pop("a"))
+    keys = "selector=double", "selector.treatment=dose", "evaluation=none"
+    plain, curved = (
+        run(*keys, *more, X=X, y=np.log(X.dose) + noise).to_dict() for more in ([], [key])
+    )
+    assert [row["term"] for row in curved["coefficients"]["rows"] if "dose" in row["term"]] == [
+        "dose"
+    ]
+    slope = plain["treatment_effect"]["estimate"]
+    assert curved["treatment_effect"]["estimate"] == pytest.approx(slope, rel=0.1)
+
+
+def test_a_treatment_that_became_several_columns_gets_no_effect():
+    X, y = study()
+    squared = "{features: [a], class: sklearn.preprocessing.PolynomialFeatures}"
+    keys = "selector=double", "selector.treatment=a", f"preprocess.custom=[{squared}]"
+    with pytest.warns(FeatsweepWarning, match="a became 3 columns"):
+        done = run(*keys, "evaluation=none", X=X, y=y)
+    assert done.to_dict()["treatment_effect"]["estimate"] is None
