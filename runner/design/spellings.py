@@ -13,16 +13,29 @@ _TRUTH = {"true": True, "false": False}
 
 def as_pandas_reads(levels: Sequence[str]) -> dict[object, str]:
     """Such as True for "TRUE", and 0.5 for "0.50". Of "1.1" and "1.10", the number is the first."""
+    values = _values(levels)
+    times = Counter(values.values())
+    return {
+        value: level for level, value in values.items() if times[value] == 1 or str(value) == level
+    }
+
+
+def merged_by_pandas(levels: Sequence[str]) -> list[str]:
+    """The levels, such as "1.1" and "1.10", that `pandas.read_csv` reads as the same value."""
+    values = _values(levels)
+    times = Counter(values.values())
+    # One other word keeps the whole column as text.
+    return [level for level in values if times[values[level]] > 1] * (len(values) == len(levels))
+
+
+def _values(levels: Sequence[str]) -> dict[str, object]:
     values: dict[str, object] = {}
     for level in levels:
         if level.lower() in _TRUTH:
             values[level] = _TRUTH[level.lower()]
         elif _NUMBER.fullmatch(level):
             values[level] = int(level) if level.lstrip("-+").isdigit() else float(level)
-    times = Counter(values.values())
-    return {
-        value: level for level, value in values.items() if times[value] == 1 or str(value) == level
-    }
+    return values
 
 
 def with_decimals(levels: Sequence[str], decimals: Sequence[int]) -> dict[str, str]:

@@ -10,8 +10,9 @@ from ..core.dataset import Dataset
 from ..core.names import count, listing
 from ..core.notices import warn
 from ..data.suggestions import list_setting
+from ..design.categories import unused_label
 from ..design.design import Design
-from ..design.spellings import taken_for_gaps
+from ..design.spellings import merged_by_pandas, taken_for_gaps
 from ..registry.options import options_of
 from ..selection.options import Scoring
 from ..selection.problem import Problem
@@ -78,11 +79,19 @@ def _encoding(design: Design) -> Encoding:
     found = Encoding(
         indicators=sum(bool(each.levels) and not each.native for each in codings),
         native=sum(each.native for each in codings),
-        missing_level=any(name in features.levels for name in gappy),
+        missing_level=any(_has_missing_level(design, name) for name in gappy),
     )
     if any(name not in features.levels for name in gappy):
         found.gaps = "native" if design.keeps_gaps else "model" if design.filler else "median"
     return found
+
+
+def _has_missing_level(design: Design, name: str) -> bool:
+    """Not if its few gaps were pooled with other levels."""
+    if (levels := design.sample.features.levels.get(name)) is None:
+        return False
+    kept = design.codings[name].levels
+    return not kept or unused_label("missing", levels) in kept
 
 
 def _warn_of_unused_references(design: Design) -> None:
@@ -121,6 +130,20 @@ def _warn_of_hidden_levels(design: Design) -> None:
             advice="This run and featsweep predict are not affected. For model.joblib, read the "
             'file with keep_default_na=False, na_values=["", "NA"].',
             about=hidden,
+        )
+    merged = {
+        name: f"'{levels[0]}' in {name}"
+        for name in design.sources
+        if (levels := merged_by_pandas(features.levels.get(name, ())))
+    }
+    if merged:
+        warn(
+            "Levels that pandas merges",
+            f"pandas.read_csv takes {listing(merged.values(), 3)} for the same value as another "
+            "level, which this model tells apart from it",
+            advice="This run and featsweep predict are not affected. For model.joblib, read those "
+            "columns as text, with dtype.",
+            about=merged,
         )
 
 

@@ -84,11 +84,11 @@ def export(
 
 @contextmanager
 def _in_plain_words(uri: str) -> Iterator[None]:
-    from mlflow.exceptions import MlflowException
-
     try:
         yield
-    except (MlflowException, OSError, ImportError) as error:
+    except UserError:
+        raise
+    except Exception as error:  # Each kind of store has errors of its own.
         is_down = re.search("NewConnectionError|NameResolutionError|timed out", str(error))
         cause = "the server does not answer" if is_down else first_line(error)
         text = (

@@ -100,7 +100,7 @@ class Arguments:
 def _with_test(source: DataSource, test: Any) -> Callable[[], Table]:
     from ..data.frames import as_frame
 
-    table, frame = source.function(), as_frame(test)
+    table, frame = source.function(), as_frame(test, "test")
     assert isinstance(table, Table)
     if str(source.roles.target) not in map(str, frame.columns):
         raise UserError(f"test must hold the target, in a column '{source.roles.target}'. Add it.")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -28,7 +29,10 @@ def as_pipeline(model: Model) -> Pipeline:
     design, names = model.design, column_names(model.design)
     named = bool(names) and is_booster(model.fitted.model) and len(model.fitted.steps) == 1
     if named:
-        model, names = replace(model, fitted=copy.deepcopy(model.fitted)), _fit_for_boosters(names)
+        model, names = (
+            replace(model, fitted=copy.deepcopy(model.fitted)),
+            _fit_for_boosters(names, design.sources),
+        )
         hazards = model.fitted.hazards
         for booster in hazards.estimators if hazards else [model.fitted.model]:
             _name_features(booster, names)
@@ -67,10 +71,15 @@ def column_names(design: Design) -> list[str]:
     return _distinct([term for name in design.names for term in design.terms(name)])
 
 
-def _fit_for_boosters(names: list[str]) -> list[str]:
+def _fit_for_boosters(names: list[str], sources: Sequence[str]) -> list[str]:
     """Such as town=York for town[York]. xgboost refuses some signs, and LightGBM others."""
-    plain = (re.sub(r"\[(.*?)\]", r"=\1", name).replace(":", "*") for name in names)
-    return _distinct([re.sub(r'[\s\[\]{}<",]+', "_", name) for name in plain])
+    own = set(sources)
+    plain = (name if name in own else re.sub(r"\[(.*?)\]", r"=\1", name) for name in names)
+    legal = [re.sub(r'[\s\[\]{}<",]+', "_", name.replace(":", "*")) for name in plain]
+    # A name that needed no change stays with its column.
+    order = sorted(range(len(names)), key=lambda at: legal[at] != names[at])
+    given = dict(zip(order, _distinct([legal[at] for at in order]), strict=True))
+    return [given[at] for at in range(len(names))]
 
 
 def _distinct(names: list[str]) -> list[str]:

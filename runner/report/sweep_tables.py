@@ -47,8 +47,7 @@ def _leaderboard(
     comparison: Comparison, jobs: Sequence[JobSummary], keys: Sequence[str]
 ) -> Iterator[ReportColumn]:
     metric = comparison.metric
-    if metric:
-        yield counts("Rank", "rank", range(1, len(jobs) + 1))
+    # It comes first, since a phone keeps that column in view.
     yield ReportColumn(
         "Job",
         {
@@ -61,6 +60,7 @@ def _leaderboard(
         "job",
     )
     if metric:
+        yield counts("Rank", "rank", range(1, len(jobs) + 1))
         heading = f"{capital(metric_label(metric))} (95%\N{NO-BREAK SPACE}interval)"
         yield intervals(heading, metric, [job.metrics.get(metric) for job in jobs])
     yield counts("Features", "n_selected", [len(job.selected) for job in jobs])

@@ -41,3 +41,20 @@ def test_the_transformer_keeps_the_names_and_the_library():
     chooser = featsweep.FeatureSelector().set_output(transform="polars").fit(own, polars.Series(y))
     assert chooser.selection_.features == featsweep.FeatureSelector().fit(X, y).selection_.features
     assert chooser.transform(own).equals(own.select(chooser.get_feature_names_out().tolist()))
+
+
+@pytest.mark.parametrize("library", ["batch", "polars"])
+def test_long_codes_and_nested_cells(library):
+    codes = [2**60, 2**60 + 1, None] * 10
+    columns = {"code": codes, "box": [{"a": 1}] * 30, "y": np.resize([0.5, 2, 7], 30)}
+    X = pa.record_batch(columns)
+    X = X if library == "batch" else pytest.importorskip("polars").from_arrow(X)
+    done = featsweep.run(*KEYS[1:], "dataset.categorical=[code]", X=X, y="y")
+    assert done.predict(X)["predicted"].to_numpy() == pytest.approx(columns["y"])
+
+
+def test_a_test_set_that_is_no_table_is_named():
+    X, y = messy(n=40)
+    for given in ((X, y), "test.csv"):
+        with pytest.raises(featsweep.UserError, match="test must have rows and columns"):
+            featsweep.run(X=X, y=y, test=given)

@@ -128,3 +128,11 @@ def test_a_server_that_is_down_gives_a_short_error_and_loses_nothing(churn):
     assert (done.status, len(done.err.splitlines())) == (2, 1)
     assert "does not answer" in done.err and "secret" not in done.err
     assert {path: path.read_bytes() for path in Path().rglob("*.*")} == before
+
+
+def test_a_file_that_is_no_database_gives_a_short_error(churn):
+    api.run("evaluation=none", X=churn, y="left", output="run")
+    churn.to_csv("table.csv")
+    done = featsweep("export", "run", "--mlflow", "sqlite:///table.csv")
+    assert done.status == 2
+    assert "not a database" in done.err.splitlines()[-1]

@@ -95,3 +95,23 @@ def test_a_scaled_model_names_its_columns_too():
     X, y = messy(n=60)
     _, model = stored(X=X[["size", "age"]], y=y > y.median())
     assert list(model[:-1].get_feature_names_out()) == ["size", "age"]
+
+
+def test_a_legal_name_stays_with_its_column():
+    names = ["loan amount", "loan_amount", "dose [mg]"]
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 3)), columns=names)
+    _, model = stored("estimator=xgboost", "estimator.params.n_estimators=2", X=X, y=X.sum(axis=1))
+    assert list(model.get_feature_names_out()) == ["loan_amount_", "loan_amount", "dose_mg_"]
+
+
+def test_levels_that_pandas_would_merge_are_warned_of():
+    X = pd.DataFrame({"v": ["1.1", "1.10", "1.2"] * 10})
+    run, _ = stored("dataset.categorical=v", X=X, y=np.arange(30) / 7)
+    assert any("takes '1.1' in v for the same value" in each for each in run.warnings)
+
+
+@pytest.mark.parametrize(("gaps", "kept"), [(2, False), (12, True)])
+def test_a_missing_category_is_called_a_level_only_if_it_was_not_pooled(gaps, kept):
+    X = pd.DataFrame({"v": ["a", "b"] * 20 + [None] * gaps})
+    run, _ = stored("preprocess=auto", X=X, y=np.arange(len(X)) / 7)
+    assert run.to_dict()["preprocessing"]["of_model"]["missing_level"] == kept

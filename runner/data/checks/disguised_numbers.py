@@ -27,7 +27,7 @@ def disguised_numbers(sample: Sample, target: str, table: RawTable) -> Iterator[
     if counters := _row_counters(features, len(table.frame)):
         yield Notice.made(
             "Row counter",
-            f"{_quoted(counters)} only counts the rows, but the selector may choose it",
+            f"{_quoted(counters)} only counts the rows, but was read as a feature",
             advice="If it is an identifier, name it in dataset.index or set "
             f"{source.adding('drop', *counters)}.",
             about=counters,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import io
 import json
 import re
 import warnings
@@ -53,7 +54,7 @@ def read_parquet(request: Request) -> Typed:
         # A few columns at a time and out of Arrow's memory pool, or the table is held twice.
         step = max(1, _BATCH_CELLS // max(rows, 1))
         parts = [
-            file.read(names[start : start + step]).to_pandas(ignore_metadata=True).copy()
+            _to_pandas(file.read(names[start : start + step])).copy()
             for start in range(0, len(names), step)
         ]
     importlib.import_module("pyarrow").default_memory_pool().release_unused()
@@ -63,7 +64,15 @@ def read_parquet(request: Request) -> Typed:
 def read_feather(request: Request) -> Typed:
     table = require("pyarrow.feather", "pyarrow", request.path).read_table(request.path)
     check_size(request.path.name, table.num_rows, table.num_columns, request.max_cells)
-    return _from_arrow(table.to_pandas(ignore_metadata=True), table.schema)
+    return _from_arrow(_to_pandas(table), table.schema)
+
+
+def _to_pandas(table: Any) -> pd.DataFrame:
+    # As floats, which a gap would make of them, long codes would merge.
+    exact = {"int64": pd.Int64Dtype(), "uint64": pd.UInt64Dtype()}
+    has_gaps = any(column.null_count and str(column.type) in exact for column in table.columns)
+    kinds = (lambda kind: exact.get(str(kind))) if has_gaps else None
+    return table.to_pandas(ignore_metadata=True, types_mapper=kinds)
 
 
 def _from_arrow(frame: pd.DataFrame, schema: Any) -> Typed:
@@ -149,15 +158,20 @@ def _r_times(seconds: Any, attributes: Mapping[str, Any]) -> Any:
 def read_arff(request: Request) -> Typed:
     from scipy.io.arff import loadarff
 
-    with request.path.open(encoding="utf-8-sig") as text:
-        try:
-            rows, about = loadarff(text)
-        except (NotImplementedError, UnicodeEncodeError) as error:
-            raise UserError(
-                f"{request.path.name} has string attributes, or levels outside ASCII, which the "
-                "reader of ARFF does not take. Save it from Weka as CSV."
-            ) from error
-    frame = pd.DataFrame(rows)
+    lines = request.path.read_text(encoding="utf-8-sig").split("\n")
+    start = next((at for at, line in enumerate(lines, 1) if line.lower().startswith("@data")), 0)
+    if not start:
+        raise UserError(f"{request.path.name} has no @data line. If it is CSV, rename it to .csv.")
+    # SciPy learns the quotes from the first row alone, so one that has some is also put first.
+    quoted = [line for line in lines[start:] if re.match(r"[^%]*?['\"]", line)][:1]
+    try:
+        rows, about = loadarff(io.StringIO("\n".join([*lines[:start], *quoted, *lines[start:]])))
+    except (NotImplementedError, UnicodeEncodeError) as error:
+        raise UserError(
+            f"{request.path.name} has string attributes, or levels outside ASCII, which the "
+            "reader of ARFF does not take. Save it from Weka as CSV."
+        ) from error
+    frame = pd.DataFrame(rows[len(quoted) :])
     for name, kind in zip(about.names(), about.types(), strict=True):
         if kind == "nominal":
             frame[name] = (
@@ -171,7 +185,9 @@ def read_json_lines(request: Request) -> Typed:
     lines = request.path.read_text(encoding="utf-8-sig").split("\n")
     # As one document, so that an error names its line.
     rows = json.loads("[" + ",\n".join(line.strip() or "null" for line in lines) + "]")
-    return Typed(pd.DataFrame([row for row in rows if row is not None]), {})
+    cells = pd.DataFrame([row for row in rows if row is not None], dtype=object)
+    # Unlike pandas' usual types, those of `pd.array` keep long codes exact beside a gap.
+    return Typed(cells.apply(lambda column: pd.Series(pd.array(column.tolist()))), {})
 
 
 def apply_labels(

@@ -1,11 +1,14 @@
 """The files of R, SAS and Weka, Feather and JSON Lines keep their levels, dates and gaps."""
 
+import json
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyreadstat
 import pytest
+from pyarrow import feather, parquet
 
 from featsweep import UserError
 
@@ -96,3 +99,26 @@ def test_a_duration_does_not_start_again_after_a_day(load):
 def test_a_format_that_is_not_read_is_refused_by_name(suffix, name, write, load):
     with pytest.raises(UserError, match=f"takes no {name} files"):
         load(write("a,y\n1,2\n", f"t.{suffix}"), "y")
+
+
+def test_arff_may_quote_a_level_in_a_later_row_only(write, load):
+    text = ARFF.replace("{placebo,", "{'a placebo',").replace("placebo,?", "'a placebo',?")
+    features = load(write(text, "t.arff"), "y").sample.features
+    assert (features.levels["arm"], len(features.values)) == (("a placebo", "drug"), 4)
+    with pytest.raises(UserError, match="no @data line"):
+        load(write("a,y\n1,2\n", "t.arff"), "y")
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "feather", "jsonl"])
+def test_long_codes_beside_a_gap_stay_apart(suffix, load):
+    codes = [2**60, 2**60 + 1, None, 2**60 + 2]
+    rows = [{"code": code, "n": at or None, "y": at / 3} for at, code in enumerate(codes)]
+    if suffix == "jsonl":
+        Path("t.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    else:
+        {"parquet": parquet.write_table, "feather": feather.write_feather}[suffix](
+            pa.Table.from_pylist(rows), f"t.{suffix}"
+        )
+    features = load(f"t.{suffix}", "y", categorical=["code"]).sample.features
+    assert features.levels["code"] == tuple(str(code) for code in codes if code)
+    np.testing.assert_array_equal(features.column("n")[:, 0], [np.nan, 1, 2, 3])
