@@ -57,10 +57,11 @@ def rfe(
     # scikit-learn's RFE with the same results, except that it cannot keep or group columns.
     path = _sizes(len(problem.features), params, shrink)
     kind = importance_kind(problem, kind)
-    cure = "Raise selector.shrink" if shrink else "Set selector.shrink=0.25"
+    cure = "Raise selector.params.step" if params.get("step") else "Set selector.shrink=0.25"
+    cure = "Raise selector.shrink, use fewer trees or rows" if shrink else cure
 
-    # By size, the importances on the latest path, which in the end is that of all the rows.
-    measured: dict[int, Floats] = {}
+    # By its members, the importances on the latest path, which in the end is that of all the rows.
+    measured: dict[tuple[str, ...], Floats] = {}
 
     def measure(part: Problem, members: Sequence[str]) -> Floats:
         held = _PERMUTED_SHARE * (kind == "permutation")
@@ -73,12 +74,12 @@ def rfe(
     def rank(part: Problem, sizes: Sequence[int]) -> Selection:
         members, dropped = list(part.features), list[str]()
         rounds = [at for at, size in enumerate(path) if size > min(sizes)]
-        allow_fits(part, len(rounds), cure + ", use fewer trees or rows" * bool(shrink))
+        allow_fits(part, len(rounds), cure)
         ranking = members
         measured.clear()
         for at in track("Rounds", rounds, [path[at] + _FIT_OVERHEAD for at in rounds]):
-            measured[len(members)] = measure(part, members)
-            strength = measured[len(members)].copy()
+            measured[tuple(members)] = measure(part, members)
+            strength = measured[tuple(members)].copy()
             strength[[members.index(name) for name in part.keep]] = np.inf
             # Of equals the last leaves, so the earlier column stays.
             order = [members[each] for each in np.argsort(-strength, kind="stable").tolist()]
@@ -95,8 +96,8 @@ def rfe(
     )
     if not found.sizes:
         return found
-    size = len(found.features)
-    figures = measured[size] if size in measured else measure(problem, found.features)
+    kept = tuple(found.features)
+    figures = measured[kept] if kept in measured else measure(problem, kept)
     scores = dict(zip(found.features, figures.tolist(), strict=True))
     name = f"{importance_name(kind, scoring)} among those kept"
     return replace(found, scores=scores, scores_name=name)

@@ -1,5 +1,6 @@
 """The `metrics` group becomes a list of metrics that fit the task."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import cast
@@ -90,6 +91,9 @@ def choose_metrics(
     listed = [metric.name for _, metric in named] if settings.names else usual
     names = dict.fromkeys([primary, *listed, *[_COST] * bool(costs)])
     metrics = [find_metric(name, "metrics.names", settings.options) for name in names]
+    if costs:
+        possible = 0, math.fsum(costs.values())
+        metrics = [replace(it, range=possible) if it.name == _COST else it for it in metrics]
     return _for_times(metrics, target) if isinstance(target, Survival) else metrics
 
 

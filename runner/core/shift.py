@@ -18,7 +18,7 @@ from .notices import warn
 # The chance of any warning about the features where nothing has moved.
 ALPHA = 0.025
 _BINS, _ROWS_A_BIN = 10, 20
-_LEAST_INDEX, _LEAST_OUTSIDE = 0.1, 0.05
+_LEAST_INDEX, _LEAST_OUTSIDE, _MOSTLY = 0.1, 0.05, 0.5
 _MOST_NAMED = 5
 
 
@@ -73,6 +73,10 @@ class Profile:
         expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
         # Yates's correction keeps the test's level where a bin expects few rows.
         misfit = (np.maximum(abs(table - expected) - 0.5, 0) ** 2 / expected).sum()
+        moved = chdtrc(max(table.shape[1] - 1, 1), worth * misfit)
+        if not self.levels and outside > _MOSTLY * len(column):
+            # The model extrapolates, even if the column only wandered there.
+            worth = 1.0
         # Among exchangeable rows, the number beyond the two extremes is beta-binomial.
         known, new = (max(round(worth * each), 1) for each in (sum(self.counts[:-1]), len(column)))
         open_ends = self.singles + 1 if self.levels else 2
@@ -80,7 +84,7 @@ class Profile:
         return Shift(
             float((now - then) @ np.log(now / then)),
             outside / len(column),
-            float(chdtrc(max(table.shape[1] - 1, 1), worth * misfit)),
+            float(moved),
             float(beyond),
             (self.counts[-1] / sum(self.counts), counts[-1] / len(column)),
         )

@@ -44,10 +44,13 @@ def feature_rows(
         reason, (like, association) = reasons[name], closest.get(name, (None, None))
         if association and association >= _NEAR_COPY:
             reason += f"; {'it overlaps' if len(sources) > 1 else 'a near copy of'} {like}"
+        missing = fmean(map(gaps.__getitem__, sources))
+        if missing and candidate.kind == "interaction":
+            missing = float(np.isnan(sum(map(features.column, sources))).mean())
         found = FeatureRow(
             feature=name,
             kind=candidate.kind,
-            missing=sum(map(gaps.__getitem__, sources)) / len(sources),
+            missing=missing,
             selected=name in chosen,
             frequency=frequency.get(name, 0.0) if len(stability.folds) > 1 else None,
             reason=reason,

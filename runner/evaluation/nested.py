@@ -40,7 +40,7 @@ def evaluate(experiment: Experiment) -> Outcome:
     if plan.is_external and scheme.internal:
         own = plan_splits(replace(dataset, test=None), scheme, experiment.seed)
     passes = 1 + (len(own.folds) if own else 0) + scheme.split_p_values
-    budget = Budget(passes, experiment.other_fits)
+    budget = Budget(passes, experiment.other_fits, will_grow=scheme.worth)
     result = RunResult(
         task=dataset.sample.task,
         data=summarise_data(dataset),
@@ -145,4 +145,10 @@ def _judge(
         result.worth = WorthSummary(
             tests=max(len(result.features if picked_on_them else result.selected), 1)
         )
-        add_worth(result.features, estimates, [each.fits for each in folds], result.worth.tests)
+        add_worth(
+            result.features,
+            experiment,
+            estimates,
+            [each.fits for each in folds],
+            result.worth.tests,
+        )

@@ -7,14 +7,21 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from ..core import notices
 from ..core.errors import UserError
 from ..core.names import find_names
 from ..selection.problem import Problem
 from ..selection.selector import Selector
 from ..store.feature_schema import FeatureRow
+from .association import Associations
 from .estimates import Estimates
+from .experiment import Experiment
 from .fitting import SELECTED, FoldPredictions
+
+# A stand-in has at least this association. At a fixed size, the next in rank enters whatever it is.
+_RELATED = 0.3
 
 
 def without(feature: str) -> str:
@@ -41,9 +48,16 @@ def select_without(feature: str, selector: Selector, problem: Problem) -> Sequen
 
 
 def add_worth(
-    rows: Sequence[FeatureRow], estimates: Estimates, folds: Sequence[FoldPredictions], tests: int
+    rows: Sequence[FeatureRow],
+    experiment: Experiment,
+    estimates: Estimates,
+    folds: Sequence[FoldPredictions],
+    tests: int,
 ) -> None:
     """Fill in the selected features' rows. `tests` counts the features that could have been one."""
+    candidates = experiment.context.recipe.candidates
+    associations = Associations(experiment.dataset.sample.features)
+    selected = {row.feature for row in rows if row.selected}
     for row in rows:
         if (model := without(row.feature)) not in estimates.models:
             continue
@@ -53,4 +67,7 @@ def add_worth(
         pairs = [(each.predictions[SELECTED], each.predictions[model]) for each in folds]
         entered = [new.features - old.features for old, new in pairs if row.feature in old.features]
         times = Counter(name for each in entered for name in sorted(each))
-        row.stand_ins = [name for name, seen in times.most_common() if 2 * seen > len(entered)]
+        usual = [name for name, seen in times.most_common() if 2 * seen > len(entered)]
+        if others := [candidates[name] for name in usual if name not in selected]:
+            (alike,) = associations.between([candidates[row.feature]], others)
+            row.stand_ins = [others[at].name for at in np.flatnonzero(alike >= _RELATED)]

@@ -10,8 +10,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..core import progress
 from ..core.arrays import Bools, Floats, Ints
@@ -110,7 +112,9 @@ def _outcome(rows: Sample) -> Floats:
     For survival, these span the event and the cumulative hazard (White and Royston, 2009).
     """
     target = rows.target
-    columns = [target.responses(), *[rows.weights] * (rows.weights is not None)]
+    columns: list[NDArray[Any]] = [target.responses()]
+    if rows.weights is not None:
+        columns.append(rows.weights)
     if target.exposure is not None:
         columns.append(np.log(target.exposure))
     if isinstance(target, Survival):

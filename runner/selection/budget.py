@@ -1,6 +1,7 @@
 """Holding a whole run to limits.max_fits."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from ..core.errors import UserError
@@ -18,6 +19,10 @@ class Budget:
     _declared: int = 0
     # What would make the running search shorter, as it told `foresee`.
     cure: str = ""
+    # Puts the running selector's place in the config into the keys of a cure.
+    placed: Callable[[str], str] = str
+    # Whether evaluation.worth will add passes, once it is known how many features are selected.
+    will_grow: bool = False
 
     def anew(self) -> "Budget":
         """A fresh budget for the run's next selection."""

@@ -406,7 +406,7 @@ def allow_fits(problem: Problem, fits: int, cure: str) -> None:
 
 def foresee_fits(problem: Problem, fits: int, cure: str) -> None:
     """Refuse at once a search whose fits will be counted as they are made."""
-    problem.budget.cure = cure
+    problem.budget.cure = problem.budget.placed(cure)
     problem.budget.foresee(fits * problem.repeats, problem.context.max_fits, cure)
 
 

@@ -72,7 +72,7 @@ def top_of_ranking(
             ahead = replace(problem, repeats=problem.repeats * (len(splits) + 1 - at))
             by_fold.append(_InnerFold(ahead, split, metric).scores(rank, tried))
             advance()
-        ranking = _ranked(problem, rank, tried)
+        ranking = _parts_first(problem, _ranked(problem, rank, tried))
     trail = Trail(problem.features)
     for size, scores in zip(tried, _comparable(np.array(by_fold), metric).T, strict=True):
         trail.visit(visit_of(_top(problem, ranking, size), scores))
@@ -109,6 +109,17 @@ def _ranked(problem: Problem, rank: Rank, sizes: Sequence[int]) -> Selection:
     answer = rank(problem, sizes)
     ranking = answer if isinstance(answer, Selection) else Selection(tuple(answer))
     return replace(ranking, features=tuple(dict.fromkeys([*problem.keep, *ranking.features])))
+
+
+def _parts_first(problem: Problem, ranking: Selection) -> Selection:
+    """Move an interaction's parts ahead of it, so that every size is a model that can be fitted."""
+    order: dict[str, None] = {}
+    reasons = dict(ranking.reasons)
+    for name in ranking.features:
+        parts = [part for part in problem.candidates[name].requires if part not in order]
+        reasons |= dict.fromkeys(parts, f"ranked with {name}, which needs it")
+        order |= dict.fromkeys([*parts, name])
+    return replace(ranking, features=tuple(order), reasons=reasons)
 
 
 def _top(problem: Problem, ranking: Selection, size: int) -> Subset:
@@ -172,10 +183,10 @@ class _InnerFold:
             part.fit_listeners.append(reuse)
         # Warnings about a part of the rows would be read as being about all of them.
         with notices.collect():
-            ranking = _ranked(part, rank, sizes)
+            ranking = _parts_first(part, _ranked(part, rank, sizes))
         part.fit_listeners.clear()
         design = part.design.suited_to(learner.needs)
-        subsets = [part.hierarchy.completed(_top(part, ranking, size)) for size in sizes]
+        subsets = [_top(part, ranking, size) for size in sizes]
         return [self._score(design.only(subset)) for subset in subsets]
 
     @property

@@ -125,11 +125,13 @@ class Selector:
     def __call__(self, problem: Problem) -> Selection:
         problem = problem.with_keep([*problem.keep, *self.forced(problem.features)])
         said: list[Notice] = []
+        outer, problem.budget.placed = problem.budget.placed, self._placed
         try:
             forecast = progress.forecasting(problem.budget.passes, partial(_quicker, problem))
             with self._placing_errors(), forecast, notices.collect() as said:
                 return self._recall_or_select(problem, said)
         finally:
+            problem.budget.placed = outer
             # Also after a failure, which the warnings may well explain.
             notices.replay(
                 replace(each, text=self._placed(each.text), advice=self._placed(each.advice))
@@ -184,7 +186,9 @@ class Selector:
             selection = select()
         missing = [name for name in problem.keep if name not in selection.features]
         features = with_parts(problem, (*missing, *selection.features), self.name)
-        return replace(selection, features=features, selector=self.name)
+        added = set(features).difference(missing, selection.features)
+        reasons = dict(selection.reasons) | dict.fromkeys(sorted(added), "an interaction needs it")
+        return replace(selection, features=features, reasons=reasons, selector=self.name)
 
     def _placed(self, message: str) -> str:
         """Plugins write `selector.alpha`, unaware that theirs may be `selector.base.alpha`."""
@@ -252,9 +256,12 @@ def _present(problem: Problem, wanted: Sequence[Name], key: str) -> list[str]:
 
 def _quicker(problem: Problem) -> str:
     """The advice that goes with a long search's forecast."""
-    cures = [problem.budget.cure] if problem.budget.cure else []
-    cures += ["Try evaluation=holdout while you explore"] * (problem.budget.passes > 3)
-    return f"To be quicker: {'. '.join(cures)}." if cures else ""
+    budget, holdout = problem.budget, "evaluation=holdout"
+    holdout += " evaluation.shuffle=false" * problem.ordered
+    cures = [budget.cure] if budget.cure else []
+    cures += [f"Try {holdout} while you explore"] * (budget.passes > 3)
+    more = "evaluation.worth then repeats most of that for each selected feature. "
+    return more * budget.will_grow + (f"To be quicker: {'. '.join(cures)}." if cures else "")
 
 
 def _require_whole_bundles(problem: Problem, names: Sequence[Name], key: str) -> None:

@@ -44,6 +44,14 @@ def test_a_shift_in_the_share_of_gaps_is_named():
     assert "gaps in 0% against 30%" in notice.finding
 
 
+@pytest.mark.parametrize("kind", ["trend", "walk"])
+def test_a_feature_that_leaves_its_range_over_time_is_named(kind):
+    X, y = table(0, 1200)
+    X["a"] = np.arange(1200) / 20 + X["a"] if kind == "trend" else (X["a"] + 0.3).cumsum()
+    result = run(X, y, "none", scheme={"name": "time_series"}).result
+    assert of_kind(result, "Shift")[0].subjects == ("a",)
+
+
 def test_a_rate_that_drifts_in_time_is_said():
     X, _ = table(0, 1200)
     y = np.random.default_rng(0).random(1200) < np.linspace(0.05, 0.5, 1200)

@@ -36,6 +36,14 @@ def test_worth_is_what_a_run_without_the_feature_loses(primary, sign, verb):
     assert said.endswith("x1 can be replaced by x2.")
 
 
+def test_what_only_fills_a_fixed_size_is_no_stand_in():
+    top = {"name": "univariate", "k_features": 3}
+    result = run(*table(columns=4), top, scheme=WORTH).result
+    assert result.selected == ["x0", "x1", "x2"]
+    assert not any(row.stand_ins for row in result.features)
+    assert "replaced" not in worth_sentence(result)
+
+
 def test_a_forced_feature_and_the_only_feature_have_a_worth_too():
     X, y = table()
     forced = run(X, y, BY_BIC | {"keep": ["x0"]}, scheme=WORTH).result.features[0]

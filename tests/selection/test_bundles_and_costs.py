@@ -91,3 +91,13 @@ def test_a_search_keeps_within_max_cost(search, most, best):
 def test_a_limit_that_cannot_hold_is_refused(keys, cure):
     with pytest.raises(UserError, match=cure):
         chosen("selector=forward", "selector.max_cost=3", *keys)
+
+
+def test_a_costs_interval_stays_within_the_cost_of_everything():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.normal(size=(100, 2)), columns=["cheap", "dear"])
+    keys = "dataset.costs={cheap: 1, dear: 50}", "selector=univariate", "selector.k_features=1"
+    # Each fold's own rows decide between the two.
+    X = (X - X.mean()) / X.std()
+    cost = run(*keys, X=X, y=X.sum(axis=1)).metrics.loc["feature_cost"]
+    assert 0 <= cost.low < cost.high == 51

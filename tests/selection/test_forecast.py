@@ -41,6 +41,8 @@ def told(monkeypatch):
     [
         ("rfe", {"k_features": 2}, "selector.shrink=0.25"),
         ("rfe", {"k_features": "best", "cv": 2}, "selector.shrink=0.25"),
+        ("rfe", {"k_features": 2, "params": {"step": 2}}, "Raise selector.params.step"),
+        ("chain", {"steps": [{"name": "rfe", "k_features": 2}]}, "selector.steps.0.shrink=0.25"),
         ("sequential", {"k_features": 17, "direction": "backward", "cv": 0}, "selector=eliminate"),
     ],
 )

@@ -181,3 +181,15 @@ def test_pure_noise_with_the_size_chosen_scores_at_chance():
         done = run(*keys, "selector.k_features=best", "metrics.primary=roc_auc", X=X, y=y)
         figures.append(done.metrics.value["roc_auc"])
     assert np.mean(figures) == pytest.approx(0.5, abs=0.06)
+
+
+@pytest.mark.filterwarnings("ignore::featsweep.FeatsweepWarning")
+@pytest.mark.parametrize("name", ["univariate", "eliminate"])
+def test_a_chosen_size_counts_an_interactions_parts(name):
+    X, y = table(width=8)
+    keys = f"selector={name}", "preprocess.interactions=all", "evaluation=none"
+    done = run(*keys, "selector.k_features=[2,4]", X=X, y=y / 3 + 4 * X.x0 * X.x2)
+    assert {"x0", "x2", "x0:x2"} <= set(done.selected)
+    assert len(done.selected) <= 4
+    assert [len(each) for each in done.sizes["features"]] == done.sizes["size"].tolist()
+    assert "x0:x2, which needs it" in done.features.set_index("feature").reason["x0"]
