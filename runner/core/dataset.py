@@ -86,6 +86,11 @@ class Sample:
         return self.target.task
 
     @property
+    def is_clustered(self) -> bool:
+        """Whether tests must allow for its groups."""
+        return self.groups is not None and self.target.needs_clusters(self.groups)
+
+    @property
     def n_units(self) -> int:
         """How many things a split can deal out: moments in time, or groups, or else rows."""
         if self.timeline:

@@ -79,7 +79,9 @@ class Curve:
         at_risk = self._at_risk**2 / np.maximum(self.at_risk(self.times, self._weights**2), 1e-300)
         risk, rows = float(self.risk[n]), float(at_risk[max(n - 1, 0)])
         if risk > 1 - 1e-12:
-            rows = float(self._own.sum())
+            # With late entry, the rows that came after the curve's end tell nothing of it.
+            end = self.times[np.argmax(self.free[1:] < 1e-12)]
+            rows = float((self._own & (self._exits <= end)).sum())
         elif risk > 0:
             later, own, every = risk - self.risk[1 : n + 1], self._own_hazard[:n], self._hazard[:n]
             before = self.free[:n]

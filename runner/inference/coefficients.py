@@ -17,7 +17,7 @@ from ..families.regression import MOST_COEFFICIENTS
 from ..selection.problem import Problem
 from ..selection.selector import Selector
 from ..store.coefficient_schema import Coefficient, CoefficientTable, FeatureTests
-from .doubts import warn_of_gaps, warn_of_thin_terms
+from .doubts import warn_of_gaps, warn_of_imputed_products, warn_of_thin_terms
 from .imputations import pooled_fit
 from .table_fit import TableFit
 
@@ -89,8 +89,7 @@ def coefficient_table(
         *_reading_notes(fitted.design),
     ]
     warn_of_thin_terms(design)
-    if not table.imputations:
-        warn_of_gaps(design)
+    (warn_of_imputed_products if table.imputations else warn_of_gaps)(design)
     return table
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..core.names import count, listing
 from ..core.notices import warn
+from ..design.coding import apply
 from ..design.design import Design
 
 # A term is thin if fewer rows than both of these set it apart.
@@ -21,6 +22,9 @@ def warn_of_thin_terms(design: Design) -> None:
     usual = np.median(matrix[:: max(len(matrix) // 200, 1)], axis=0)
     apart = (matrix != usual).sum(axis=0)
     thin = np.flatnonzero((apart > 0) & (apart < min(_HANDFUL, _HANDFUL_SHARE * len(matrix))))
+    if treatments := design.recipe.straight:
+        # A thin confounder still adjusts, and must be neither pooled nor dropped.
+        thin = thin[[design.names[at] in treatments for at in design.blocks.owners[thin]]]
     if not len(thin):
         return
     terms = [term for name in design.names for term in design.terms(name)]
@@ -79,6 +83,19 @@ def warn_of_gaps(design: Design) -> None:
         )
 
 
+def warn_of_imputed_products(design: Design) -> None:
+    features = design.sample.features
+    parts = dict.fromkeys(name for piece in design.pieces if piece[1:] for name in piece)
+    if gappy := [name for name in parts if np.isnan(features.column(name)).mean() >= _REAL_SHARE]:
+        warn(
+            "Imputed interaction",
+            f"the imputations of {listing(gappy)} ignore interactions",
+            so="such a term's estimate is too close to 0, and its interval may miss",
+            advice="Compare it with that of dataset.missing=drop.",
+            about=gappy,
+        )
+
+
 def _related_gaps(design: Design, name: str) -> str | None:
     """Its share of gaps and its closest other feature, if both are large enough to matter."""
     features, step = design.sample.features, max(len(design.matrix) // _MOST_ROWS, 1)
@@ -92,6 +109,8 @@ def _related_gaps(design: Design, name: str) -> str | None:
     own = (
         column[known] == np.unique(column[known])[:30] if name in features.levels else column[known]
     )
+    if name in design.recipe.splines:
+        own = np.hstack([apply(part.steps, own) for part in design.parts(name, flagged=False)])
     with np.errstate(all="ignore"):
         left, right = (
             (each - each.mean(axis=0)) / each.std(axis=0)

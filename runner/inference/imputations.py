@@ -19,7 +19,7 @@ from ..core import progress
 from ..core.arrays import Bools, Floats, Ints
 from ..core.dataset import Features, Sample
 from ..core.survival import Survival
-from ..design.coding import filling
+from ..design.coding import apply, filling
 from ..design.design import Design
 from ..design.numbers import medians
 from ..families.family import Family
@@ -52,7 +52,7 @@ def completed_tables(design: Design, imputations: int) -> Iterator[Features]:
     features = whole.take_columns(sorted(whole.position_of[name] for name in design.sources))
     gaps, random = np.isnan(features.values), np.random.default_rng([design.seed, 2])
     # A row's cell is held as the row that it is taken from, so that its columns follow at once.
-    blocks = [_columns(features, name, log=name in design.recipe.log) for name in features.names]
+    blocks = [_modelled(design, name) for name in features.names]
     gappy = np.flatnonzero(gaps.any(axis=0)).tolist()
     given = np.c_[_outcome(design.rows), _helpers(whole, features, [blocks[at] for at in gappy])]
     for _ in range(imputations):
@@ -88,6 +88,19 @@ def _matched(predictors: Floats, block: Floats, gaps: Bools, random: np.random.G
     return np.asarray(
         known[nearest[np.arange(len(wanted)), random.integers(donors, size=len(wanted))]]
     )
+
+
+def _modelled(design: Design, name: str) -> Floats:
+    """A feature as the table's fit has it, so that a donor also matches on a spline's bend."""
+    features = design.sample.features
+    if name not in design.recipe.splines:
+        return _columns(features, name, log=name in design.recipe.log)
+    column = features.column(name)
+    basis = np.hstack([apply(part.steps, column) for part in design.parts(name, flagged=False)])
+    known = ~np.isnan(column[:, 0])
+    whitened = np.full(basis.shape, np.nan)
+    whitened[known] = np.linalg.qr(basis[known] - basis[known].mean(axis=0))[0]
+    return _standardised(whitened)
 
 
 def _columns(features: Features, name: str, *, log: bool = False) -> Floats:

@@ -33,8 +33,7 @@ def check_hazards(
     )
     check = HazardCheck(overall=overall, features=dict(zip(design.names, each, strict=True)))
     rows = problem.sample
-    is_clustered = rows.groups is not None and rows.target.needs_clusters(rows.groups)
-    if is_clustered or rows.weights is not None:
+    if rows.is_clustered or rows.weights is not None:
         check.note = (
             "These tests take the rows as independent, with any weights scaled to average 1, so "
             "here their p-values are only a guide."

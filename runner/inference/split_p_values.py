@@ -74,8 +74,8 @@ def split_p_values(
     withheld = [name for name in names if name in forced and selector.plugin.traits["searches"]]
     tests = [f"the {family.test} test of a {family.label} model"]
     tests += ["Wilks's test"] * (family.as_least_squares(target) is not None)
-    tests += ["a cluster-robust Wald test"] * (problem.sample.groups is not None)
-    tests += ["a robust Wald test"] * (problem.sampling_weights and problem.sample.groups is None)
+    tests += ["a cluster-robust Wald test"] * problem.sample.is_clustered
+    tests += ["a robust Wald test"] * (problem.sampling_weights and not problem.sample.is_clustered)
     return SplitPValues(
         splits=splits,
         tests=tests[0] if len(tests) == 1 else f"the largest p-value of {' and '.join(tests)}",
@@ -119,7 +119,7 @@ def _test_each(half: Design, family: Family) -> Floats | None:
     p_values = np.where(changes.rank > 0, np.exp(changes.log_p), 1.0)
     if (responses := family.as_least_squares(half.rows.target)) is not None:
         p_values = np.maximum(p_values, _least_squares_tests(half, responses))
-    if half.rows.groups is not None:
+    if half.rows.is_clustered:
         p_values = np.maximum(p_values, _cluster_tests(half, family))
     elif half.rows.sampling_weights:
         robust = Family.model(family, half, wald=True)

@@ -20,6 +20,9 @@ from ..store.coefficient_schema import Coefficient, CoefficientTable
 
 # For each coefficient of the final model: rows, and events or rows of the rarer class.
 _FEWEST_ROWS, _FEWEST_EVENTS = 3, 5
+# The share of rows that may be in a category's pooled levels.
+_MOST_POOLED = 0.05
+_ALIASED = 1e-7
 
 
 def treatment_effect(
@@ -43,7 +46,7 @@ def treatment_effect(
         adjusted_for=[each for each in selection.features if each != name],
     )
     row = next((each for each in table.rows if each.term == effect.term), None)
-    if refusal := _refusal(selection, design, family):
+    if refusal := _refusal(selection, design, family) or _blurred_levels(problem.design, name):
         effect.reason, advice = refusal
     elif row is None or row.low is None or row.high is None or (levels and not own):
         effect.reason = f"the model has no finite estimate for {name}"
@@ -71,14 +74,46 @@ def _refusal(selection: Selection, design: Design, family: Family) -> tuple[str,
     if name not in design.sample.features.levels and (own := design.factor_width(name)) > 1:
         reason = f"{name} became {own} columns, so it has no single coefficient"
         return reason, "Read tables/contrasts.csv, or leave it as one column."
+    if _is_determined(design, name):
+        reason = f"{name} is determined by the other features"
+        return reason, "If it was given by centre, name the centre in dataset.groups instead."
     width, events = int(design.blocks.starts[-1]), _events(design, family)
-    fewer = "Lower selector.base.alpha, or narrow the candidates by what was known beforehand."
+    fewer = "Make selector.base stricter, or narrow the candidates by what was known beforehand."
     if len(design.rows) < _FEWEST_ROWS * width:
         return f"{count(width, 'coefficient')} are too many for {len(design.rows):,} rows", fewer
     if events is None or events >= _FEWEST_EVENTS * width:
         return None
     firth = f" Or use selector.family={family.under_separation}." * bool(family.under_separation)
     return f"{count(width, 'coefficient')} are too many for {count(events, 'event')}", fewer + firth
+
+
+def _is_determined(design: Design, name: str) -> bool:
+    """Whether the treatment is a linear combination of the model's other columns."""
+    own = design.blocks.of(design.names.index(name))
+    centred = design.matrix - design.matrix.mean(axis=0)
+    centred /= np.maximum(np.linalg.norm(centred, axis=0), 1e-300)
+    column, others = centred[:, own[:1]], np.delete(centred, own, axis=1)
+    left = column - others @ np.linalg.lstsq(others, column)[0]
+    return bool(column.any()) and bool(np.linalg.norm(left) < _ALIASED)
+
+
+def _blurred_levels(design: Design, treatment: str) -> tuple[str, str] | None:
+    """Refuse where a candidate's levels are not told apart, as it then adjusts only in part."""
+    features, blurred = design.sample.features, []
+    for name in design.sources:
+        if name in features.levels and name != treatment:
+            sizes = np.unique(features.column(name), return_counts=True)[1]
+            pooled = sizes[sizes < design.recipe.rare_levels].sum() / sizes.sum()
+            if pooled > _MOST_POOLED or design.codings[name].relearn:
+                blurred.append(name)
+    if not blurred:
+        return None
+    return (
+        f"many levels of {listing(blurred)} were pooled or replaced by the target's mean, which "
+        "removes only part of their confounding",
+        "Set preprocess.rare_levels=0 preprocess.many_levels=null, or if it is no confounder, "
+        "leave it out with dataset.drop.",
+    )
 
 
 def _events(design: Design, family: Family) -> int | None:

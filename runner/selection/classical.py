@@ -116,10 +116,8 @@ def stepwise_search(
         finding = "some features are constant or a linear combination of others"
         warn("Aliased", finding, so=f"these were left out: {listing(names)}", about=names)
     _warn_of_assumptions(problem, moves, kind, by_test=by_test, wald=robust or test != "auto")
-    groups = problem.sample.groups
-    is_clustered = groups is not None and problem.sample.target.needs_clusters(groups)
     # In a search for a treatment's confounders, a feature too many does no harm.
-    if is_clustered and not robust and problem.has_own_target:
+    if problem.sample.is_clustered and not robust and problem.has_own_target:
         _warn_of_groups(by_test=by_test)
     members = tuple(sorted(moves.members))
     return trail.selection(
@@ -250,7 +248,7 @@ def _check_groups(problem: Problem) -> None:
             "Few groups",
             f"cluster-robust tests need about {FEW_GROUPS} groups, and there are {n_groups}",
             so="their p-values are too small",
-            advice="Lower selector.alpha, or use selector=sequential.",
+            advice="Lower selector.alpha, or search with sequential.",
         )
 
 
@@ -260,7 +258,7 @@ def _warn_of_groups(*, by_test: bool) -> None:
         f"the selector's {'tests assume' if by_test else 'criterion assumes'} independent rows",
         so="it may admit too many features",
         advice=f"Use {'' if by_test else 'p-values with '}"
-        "selector.test=cluster, or selector=sequential, whose folds keep the groups whole.",
+        "selector.test=cluster, or search with sequential, whose folds keep the groups whole.",
     )
 
 

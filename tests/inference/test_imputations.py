@@ -114,3 +114,21 @@ def test_a_cox_model_agrees_with_mice_in_r(shared):
     theirs = pd.DataFrame(reference)
     assert ((ours["estimate"] - theirs["coef"]).abs() < 0.25 * theirs["se"]).all()
     assert ((ours["standard_error"] / theirs["se"] - 1).abs() < 0.1).all()
+
+
+def test_a_confounder_that_acts_through_a_spline_is_warned_of_and_imputed_by_it():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"a": random.normal(size=1000)})
+    X["treated"], y = (X.a**2 + random.normal(size=1000) > 1) * 1, X.a**2 + random.normal(size=1000)
+    X.loc[random.random(1000) < 0.3, "a"] = np.nan
+    keys = "selector=none", "evaluation=none", "preprocess.splines=[a]"
+    once, pooled = (featsweep.run(*keys, f"evaluation.imputations={m}", X=X, y=y) for m in (0, 10))
+    assert once.warnings[0].startswith("Medians in the table")
+    assert abs(pooled.coefficients.estimate.iloc[-1]) < 0.2 < 0.5 < once.coefficients.low.iloc[-1]
+
+
+def test_an_interaction_of_an_imputed_feature_is_warned_of():
+    X, y = confounded()
+    keys = "selector=none", "evaluation=none", "preprocess.interactions=[treated:risk]"
+    (said,) = featsweep.run(*keys, "evaluation.imputations=3", X=X, y=y).warnings
+    assert "the imputations of risk ignore interactions" in said

@@ -16,6 +16,7 @@ from featsweep import UserError, run
 from featsweep.core import notices
 from featsweep.core.metric import Truth
 from featsweep.core.risk_sets import RiskSets
+from featsweep.core.survival_curves import Curve
 from featsweep.plugins.metrics.survival import c_index, cox_slope
 
 R = json.loads((ROOT / "tests" / "reference" / "answers" / "cox_designs.json").read_text())
@@ -396,3 +397,21 @@ def test_imputations_know_the_strata():
     assert "Gaps and strata" in [each.kind for each in once.notices]
     assert once.coefficients.rows[0].low > 0
     assert pooled.coefficients.rows[0].low < 0 < pooled.coefficients.rows[0].high
+
+
+def test_split_p_values_find_a_strong_feature_in_start_stop_rows():
+    whole = cohorts.simulated(rows=300).assign(subject=range(300))
+    first = whole.assign(start=0.0, time=whole.time / 2, status=0)
+    parts = pd.concat([first, whole.assign(start=first.time)], ignore_index=True)
+    scheme = {"name": "none", "split_p_values": 4}
+    split = cohorts.run(
+        parts, "forward", dataset=START_STOP, evaluation=scheme
+    ).result.split_p_values
+    assert split.p_values["x0"] < 1e-4
+    assert "cluster" not in split.tests
+
+
+def test_a_curve_that_one_early_row_ends_has_a_wide_interval():
+    values, entry = np.c_[np.r_[2, 10 + np.arange(99)], np.ones(100)], np.r_[0, np.full(99, 5.0)]
+    risk, low, _ = Curve(values, entry=entry).interval(50)
+    assert (risk, low) == (1, pytest.approx(0.207, abs=1e-3))

@@ -29,7 +29,7 @@ def fit_cox(design: Design) -> CoefficientFit | None:
     model, groups, weights = full_model(design), design.rows.groups, design.rows.weights
     if model.residual_df < 1 or not len(model.sets.events):
         return None
-    if groups is not None and not design.rows.target.needs_clusters(groups):
+    if not design.rows.is_clustered:
         groups = None
     is_robust = weights is not None and (design.rows.sampling_weights or bool((weights % 1).any()))
     found, to_terms, notes = model.optimum, model.to_terms, []

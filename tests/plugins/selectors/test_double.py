@@ -154,3 +154,29 @@ def test_a_treatment_that_became_several_columns_gets_no_effect():
     with pytest.warns(FeatsweepWarning, match="a became 3 columns"):
         done = run(*keys, "evaluation=none", X=X, y=y)
     assert done.to_dict()["treatment_effect"]["estimate"] is None
+
+
+def centres(n_centres, n):
+    random = np.random.default_rng(0)
+    place, level = random.integers(n_centres, size=n), random.normal(size=n_centres)
+    X = pd.DataFrame({"arm": (level[place] + random.normal(size=n) > 0) * 1, "centre": place})
+    return X.assign(centre="c" + X.centre.astype(str)), level[place] + random.normal(size=n)
+
+
+@pytest.mark.parametrize("size", [(60, 1200), (28, 250)])
+def test_a_confounder_whose_levels_are_blurred_gives_no_effect_and_the_cure_works(size):
+    X, y = centres(*size)
+    keys = "selector=double", "selector.treatment=arm", "evaluation=none", "preprocess=auto"
+    with pytest.warns(FeatsweepWarning, match="many levels of centre.*rare_levels=0"):
+        assert run(*keys, X=X, y=y).to_dict()["treatment_effect"]["estimate"] is None
+    cured = run(*keys, "preprocess.rare_levels=0", "preprocess.many_levels=null", X=X, y=y)
+    assert cured.to_dict()["treatment_effect"]["p_value"] > 0.05
+    assert cured.warnings == []
+
+
+@pytest.mark.filterwarnings("ignore::featsweep.FeatsweepWarning")
+@pytest.mark.parametrize("order", [["arm", "centre"], ["centre", "arm"]])
+def test_a_treatment_that_was_given_by_centre_gets_no_effect(order):
+    X, y = centres(10, 300)
+    effect = claimed(X.assign(arm=(X.centre < "c5") * 1)[order], y)
+    assert (effect.estimate, effect.reason) == (None, "arm is determined by the other features")
