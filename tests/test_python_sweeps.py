@@ -139,3 +139,30 @@ def test_the_example_notebook_runs_and_shows_its_results():
     assert any("is recommended" in each for each in shown)
     assert re.search(r"\[(\d+)/\1\] job", said)
     assert "failed" not in said
+
+
+def answer_of(*keys):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.normal(size=(120, 4)), columns=list("abcd"))
+    y = X.a + X.b + random.normal(size=120) / 3
+    found = featsweep.sweep(*keys, "evaluation.folds=3", "cache=false", X=X, y=y, progress=False)
+    return found.recommended.selected, repr(found)
+
+
+def test_a_rule_that_only_some_jobs_have_is_not_used_and_that_is_said():
+    sizes = "selector=forward", "selector.k_features=1,2"
+    selected, said = answer_of(*sizes, "metrics.max_loss=null,0.9")
+    assert len(selected) == 2
+    assert "metrics.max_loss was not used" in said
+    assert "want of dataset.costs in jobs 0, 2" in answer_of(*sizes, "dataset.costs={},{a: 1}")[1]
+
+
+def test_a_bundle_is_not_smaller_than_some_of_its_columns():
+    keys = "selector=forward", "selector.alpha=0.001", "metrics.max_loss=0.05"
+    selected, _ = answer_of(*keys, "dataset.bundles={},{all: [a,b,c,d]}")
+    assert sorted(selected) == ["a", "b"]
+
+
+def test_a_recommended_job_that_no_budget_binds_is_said_to_be_so():
+    keys = "selector=forward,lasso", "selector.max_cost=1", "dataset.costs={a: 9, b: 9}"
+    assert "selector.max_cost does not bind the recommended job" in answer_of(*keys)[1]

@@ -77,7 +77,7 @@ def build_dataset(
     if roles.weights_kind == "sampling" and columns.weights is None:
         raise UserError("dataset.weights_kind=sampling needs weights. Set dataset.weights=COLUMN.")
     others = {columns.target: "the target", **reader.left_out}
-    features, bundle_notes = with_bundles(features, roles, others)
+    features, bundle_notes = with_bundles(features, roles, others, columns.target)
     notes += bundle_notes
     sample = Sample(features, target, rows.groups(), rows.weights(), None, roles.weights_kind)
     row_names = rows.names()

@@ -34,7 +34,21 @@ def cost_text(cost: float | None) -> str:
 def sweep_answer(sweep: SweepResult, comparison: Comparison, cite: Cite = job_name) -> list[str]:
     """The job to prefer in one comparison, the figure to quote for it, and why."""
     jobs = {number: sweep.job(number) for number in comparison.jobs}
-    return list(_Answer(comparison, jobs, cite).sentences())
+    said = list(_Answer(comparison, jobs, cite).sentences())
+    if comparison.recommended is None or len(jobs) == 1:
+        return said
+    lead = jobs[comparison.recommended.job]
+    unpriced = [job for _, job in sorted(jobs.items()) if job.cost is None]
+    if 0 < len(unpriced) < len(jobs):
+        said.append(
+            f"Costs were not compared, for want of dataset.costs in {jobs_named(unpriced, cite)}."
+        )
+    if comparison.lacks_max_loss:
+        said.append(f"metrics.max_loss was not used, as only some {_noun(lead)}s set it.")
+    options = {f"{key}={value}" for key, value in lead.settings.items()}
+    if not options.isdisjoint(sweep.lacking.get("selector.max_cost", ())):
+        said.append(f"selector.max_cost does not bind the recommended {_noun(lead)}.")
+    return said
 
 
 def lead_of(comparison: Comparison) -> tuple[int, Interval]:
@@ -226,11 +240,15 @@ class _Answer:
         yield f"{who} made identical held-out predictions{so}."
 
     def _price(self, job: JobSummary) -> float:
-        return (job.cost or 0) if self.comparison.by_cost else len(job.selected)
+        if self.comparison.by_cost:
+            return job.cost or 0
+        return (job.n_columns or 0) if self.comparison.by_columns else len(job.selected)
 
     def _size(self, job: JobSummary) -> str:
         cost = f" at a cost of {cost_text(job.cost)}" if self.comparison.by_cost else ""
-        return count(len(job.selected), "feature") + cost
+        is_bundled = self.comparison.by_columns and job.n_columns != len(job.selected)
+        columns = f" ({count(job.n_columns or 0, 'column')})" * is_bundled
+        return count(len(job.selected), "feature") + columns + cost
 
     def _named(self, job: JobSummary) -> str:
         return jobs_named([job], self.cite)

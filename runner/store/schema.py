@@ -314,6 +314,12 @@ class RunResult(Warned):
     reused: str | None = None
 
     @property
+    def n_columns(self) -> int:
+        """The size of the selection, with a bundle counted as its columns."""
+        bundles = self.data.bundles if self.data else {}
+        return sum(len(bundles.get(name, [name])) for name in self.selected)
+
+    @property
     def searched(self) -> bool:
         """Whether the features were searched for. Results of 1.0.0 tell only by the name."""
         if self.selector:

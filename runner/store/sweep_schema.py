@@ -21,6 +21,8 @@ class JobSummary(Warned):
     selected: list[str] = []
     # Of `selected`, under dataset.costs.
     cost: float | None = None
+    # How many of the table's columns `selected` stands for, with those inside bundles.
+    n_columns: int | None = None
     metrics: dict[str, Interval] = {}
     stability: float | None = None
     # Its primary metric minus that of the best job of its comparison, paired.
@@ -71,8 +73,12 @@ class Comparison(Record):
     recommended: Recommended | None = None
     # What the recommended job may lose against the best. None stands for one standard error.
     max_loss: float | None = None
+    # Whether only some jobs set it, so that it was not used.
+    lacks_max_loss: bool = False
     # Whether the recommendation went by cost before size.
     by_cost: bool = False
+    # Whether sizes count columns, as the jobs bundle them differently.
+    by_columns: bool = False
     # The best job's baselines on `metric`.
     baselines: dict[str, Interval] = {}
     # By job, on its way to that job's summary, where it is stored.

@@ -12,7 +12,7 @@ from ..core import ranking
 from ..core.metric import Metric
 from ..store.records import Interval
 from ..store.sweep_schema import Comparison
-from .concluding import conclude
+from .concluding import conclude, price
 from .job_predictions import Jobs
 from .pairing_key import comparable
 
@@ -61,21 +61,21 @@ def _compare(
 
     better = first.metric_info[primary].better
     sign = 1 if better == "higher" else -1
-    by_cost = all(each.cost is not None for each in jobs.values())
-    smallest_first = sorted(
-        jobs, key=lambda job: (by_cost and jobs[job].cost, len(jobs[job].selected), job)
-    )
+    comparison = Comparison(name=name, evaluation=evaluation, metric=primary, better=better)
+    comparison.by_cost = all(each.cost is not None for each in jobs.values())
+    bundles = [each.data.bundles for each in jobs.values() if each.data]
+    comparison.by_columns = any(each != bundles[0] for each in bundles)
+    smallest_first = sorted(jobs, key=lambda job: (*price(comparison, jobs[job]), job))
     merits = {
         job: sign * value
         for job in smallest_first
         if (value := jobs[job].metrics[primary].value) is not None and np.isfinite(value)
     }
     ranked = _ranked(merits)
-    comparison = Comparison(name=name, evaluation=evaluation, metric=primary, better=better)
-    comparison.by_cost = by_cost
-    # Where jobs disagree, none may lose more than any of them allows.
-    allowed = (each.config.get("metrics", {}).get("max_loss") for each in jobs.values())
-    comparison.max_loss = min((each for each in allowed if each is not None), default=None)
+    allowed = {each.config.get("metrics", {}).get("max_loss") for each in jobs.values()}
+    # Where jobs disagree, the strictest holds. One that sets none has not agreed to any.
+    comparison.max_loss = None if None in allowed else min(allowed)
+    comparison.lacks_max_loss = None in allowed and len(allowed) > 1
     comparison.jobs = [*ranked, *(job for job in jobs if job not in merits)]
     if not ranked:
         return comparison

@@ -115,6 +115,7 @@ def _summary(planned: JobSummary, result: RunResult | None) -> JobSummary:
         error=result.error,
         selected=result.selected,
         cost=result.cost,
+        n_columns=result.n_columns,
         metrics={
             name: Interval(value=each.value, low=each.low, high=each.high)
             for name, each in result.metrics.items()

@@ -101,3 +101,9 @@ def test_a_costs_interval_stays_within_the_cost_of_everything():
     X = (X - X.mean()) / X.std()
     cost = run(*keys, X=X, y=X.sum(axis=1)).metrics.loc["feature_cost"]
     assert 0 <= cost.low < cost.high == 51
+
+
+def test_the_target_has_no_cost():
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 2)), columns=["a", "y"])
+    with pytest.raises(UserError, match=r"no feature or bundle 'y'\. Choose from: a\."):
+        run("dataset.costs={y: 1}", X=X, y="y")

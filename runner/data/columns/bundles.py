@@ -14,7 +14,7 @@ from ..roles import Names, Roles, as_list
 
 
 def with_bundles(
-    features: Features, roles: Roles, left_out: Mapping[str, str]
+    features: Features, roles: Roles, left_out: Mapping[str, str], target: str | None = None
 ) -> tuple[Features, list[str]]:
     """The features with their bundles and costs, and notes on the columns that a bundle lost.
 
@@ -40,7 +40,8 @@ def with_bundles(
                     f"dataset.bundles: '{column}' is in both {owner[column]} and {name}, but "
                     "bundles may not overlap. Take it out of one, or join the two."
                 )
-    costs, known = {}, list(dict.fromkeys([*asked, *columns]))
+    # A column that is left out may have a cost, so that one list serves a sweep over dataset.drop.
+    costs, known = {}, [name for name in dict.fromkeys([*asked, *columns]) if name != target]
     for given, cost in (roles.costs or {}).items():
         name = match_name(given, known, "dataset.costs", "feature or bundle")
         if name in owner:
