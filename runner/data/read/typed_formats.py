@@ -184,7 +184,13 @@ def read_json_lines(request: Request) -> Typed:
     # pandas' own reader would guess types from the columns' names, and round the numbers.
     lines = request.path.read_text(encoding="utf-8-sig").split("\n")
     # As one document, so that an error names its line.
-    rows = json.loads("[" + ",\n".join(line.strip() or "null" for line in lines) + "]")
+    try:
+        rows = json.loads("[" + ",\n".join(line.strip() or "null" for line in lines) + "]")
+    except json.JSONDecodeError as error:
+        raise UserError(
+            f"{request.path.name}, line {error.lineno} is not one whole JSON object. Correct it, "
+            "so that each line holds one row."
+        ) from error
     cells = pd.DataFrame([row for row in rows if row is not None], dtype=object)
     # Unlike pandas' usual types, those of `pd.array` keep long codes exact beside a gap.
     return Typed(cells.apply(lambda column: pd.Series(pd.array(column.tolist()))), {})

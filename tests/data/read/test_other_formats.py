@@ -57,7 +57,7 @@ def test_json_lines_may_be_empty_and_a_broken_one_is_named(write, load):
     rows = '{"sold_at": 1700000000, "y": 1.5}\r\n\n{"y": 2.5, "sold_at": 5}\n{"y": 4}\n'
     features = load(write(rows, "t.jsonl"), "y").sample.features
     np.testing.assert_array_equal(features.column("sold_at")[:, 0], [1.7e9, 5, np.nan])
-    with pytest.raises(UserError, match="line 5 column"):
+    with pytest.raises(UserError, match="line 5 is not one whole JSON object"):
         load(write(rows + '{"y": }\n', "t.jsonl"), "y")
 
 
