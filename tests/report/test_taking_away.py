@@ -147,4 +147,4 @@ def test_the_sort_is_kept_on_the_way_back_from_a_job_and_is_what_is_saved(browse
     browser.open(address)
     assert order() == "012345"
     table = rows(browser.save(".table [data-tool=CSV]")[1].decode())
-    assert [row[1] for row in table] == ["job", *"012345"]
+    assert [row[0] for row in table] == ["job", *"012345"]

@@ -159,7 +159,7 @@ def read_arff(request: Request) -> Typed:
     from scipy.io.arff import loadarff
 
     lines = request.path.read_text(encoding="utf-8-sig").split("\n")
-    start = next((at for at, line in enumerate(lines, 1) if line.lower().startswith("@data")), 0)
+    start = next((at for at, it in enumerate(lines, 1) if re.match(r"(?i)\s*@data", it)), 0)
     if not start:
         raise UserError(f"{request.path.name} has no @data line. If it is CSV, rename it to .csv.")
     # SciPy learns the quotes from the first row alone, so one that has some is also put first.
@@ -193,7 +193,7 @@ def read_json_lines(request: Request) -> Typed:
         ) from error
     cells = pd.DataFrame([row for row in rows if row is not None], dtype=object)
     # Unlike pandas' usual types, those of `pd.array` keep long codes exact beside a gap.
-    return Typed(cells.apply(lambda column: pd.Series(pd.array(column.tolist()))), {})
+    return Typed(cells.apply(lambda column: pd.Series(pd.array(column.to_numpy()))), {})
 
 
 def apply_labels(

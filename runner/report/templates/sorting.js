@@ -22,14 +22,16 @@ for (const table of document.querySelectorAll(".sortable")) {
   // The tab remembers the view, for the way back from a job. A browser may forbid that.
   const part = table.closest("[id]"), allMetrics = part.querySelector(".all-metrics") ?? {};
   const key = `${location.pathname}#${part.id}`;
-  let [column, direction] = [0, "ascending"];
+  // Jobs that were not scored have no rank, and go by their number.
+  const usual = Math.max(headings.findIndex((each) => each.textContent === "Rank"), 0);
+  let [column, direction] = [usual, "ascending"];
   try {
     [column, direction, allMetrics.checked] = JSON.parse(sessionStorage[key]);
   } catch {}
   function show() {
     // An order is never left without its column.
     if (!headings[column] || (headings[column].matches(".secondary") && !allMetrics.checked)) {
-      [column, direction] = [0, "ascending"];
+      [column, direction] = [usual, "ascending"];
     }
     sortBy(headings[column], direction);
     try {

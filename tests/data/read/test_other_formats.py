@@ -61,6 +61,11 @@ def test_json_lines_may_be_empty_and_a_broken_one_is_named(write, load):
         load(write(rows + '{"y": }\n', "t.jsonl"), "y")
 
 
+def test_json_lines_may_hold_lists(write, load):
+    rows = "".join(f'{{"box": [1, 2], "x": {at}, "y": {at / 3}}}\n' for at in range(4))
+    assert load(write(rows, "t.jsonl"), "y").sample.features.names == ("x",)
+
+
 def test_a_data_set_of_sas(load):
     assert_visits(load(FILES / "visits.sas7bdat", "y", keep_dates=True).sample.features)
 
