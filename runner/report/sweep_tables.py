@@ -60,7 +60,7 @@ def _leaderboard(
         "job",
     )
     if metric:
-        yield counts("Rank", "rank", range(1, len(jobs) + 1))
+        yield figures("Rank", "rank", range(1, len(jobs) + 1), "{:,}".format, style="number rank")
         heading = f"{capital(metric_label(metric))} (95%\N{NO-BREAK SPACE}interval)"
         yield intervals(heading, metric, [job.metrics.get(metric) for job in jobs])
     yield counts("Features", "n_selected", [len(job.selected) for job in jobs])

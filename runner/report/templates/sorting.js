@@ -23,7 +23,7 @@ for (const table of document.querySelectorAll(".sortable")) {
   const part = table.closest("[id]"), allMetrics = part.querySelector(".all-metrics") ?? {};
   const key = `${location.pathname}#${part.id}`;
   // Jobs that were not scored have no rank, and go by their number.
-  const usual = Math.max(headings.findIndex((each) => each.textContent === "Rank"), 0);
+  const usual = Math.max(headings.findIndex((each) => each.matches(".rank")), 0);
   let [column, direction] = [usual, "ascending"];
   try {
     [column, direction, allMetrics.checked] = JSON.parse(sessionStorage[key]);
