@@ -113,6 +113,10 @@ class Design:
     def parts(self, feature: str, *, flagged: bool = True) -> list[CodedColumns]:
         return self.coding(feature).columns(flagged=flagged, readable=self._readable)
 
+    def coded(self, feature: str, cells: Floats) -> Floats:
+        """The columns that these cells of a feature become, without any flag for its gaps."""
+        return np.hstack([apply(part.steps, cells) for part in self.parts(feature, flagged=False)])
+
     @cached_property
     def sources(self) -> list[str]:
         """The table's columns that the matrix is made from."""

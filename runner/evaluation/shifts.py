@@ -59,7 +59,6 @@ def _shifts(name: str, sample: Sample, source: Sample, folds: Sequence[Fold]) ->
 
 def _worth_of_a_row(column: Floats, sample: Sample, rows: Ints) -> float:
     """How much of an independent row each is: less where groups, or neighbours, are alike."""
-    from scipy.signal import detrend
     from scipy.stats import rankdata
 
     ranks = rankdata(np.nan_to_num(column, nan=-np.inf))
@@ -68,6 +67,8 @@ def _worth_of_a_row(column: Floats, sample: Sample, rows: Ints) -> float:
     if sample.groups is not None:
         worth = min(worth, total / ((np.bincount(sample.groups[rows], ranks) ** 2).sum() or total))
     if sample.timeline:
+        from scipy.signal import detrend
+
         # A steady trend makes neighbours alike too, and must not hide itself.
         rest = detrend(ranks)
         alike = max(rest[1:] @ rest[:-1] / max(rest @ rest, 1.0), 0)

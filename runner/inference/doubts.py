@@ -6,7 +6,6 @@ import numpy as np
 
 from ..core.names import count, listing
 from ..core.notices import warn
-from ..design.coding import apply
 from ..design.design import Design
 
 # A term is thin if fewer rows than both of these set it apart.
@@ -110,7 +109,7 @@ def _related_gaps(design: Design, name: str) -> str | None:
         column[known] == np.unique(column[known])[:30] if name in features.levels else column[known]
     )
     if name in design.recipe.splines:
-        own = np.hstack([apply(part.steps, own) for part in design.parts(name, flagged=False)])
+        own = design.coded(name, own)
     with np.errstate(all="ignore"):
         left, right = (
             (each - each.mean(axis=0)) / each.std(axis=0)

@@ -19,7 +19,7 @@ from ..core import progress
 from ..core.arrays import Bools, Floats, Ints
 from ..core.dataset import Features, Sample
 from ..core.survival import Survival
-from ..design.coding import apply, filling
+from ..design.coding import filling
 from ..design.design import Design
 from ..design.numbers import medians
 from ..families.family import Family
@@ -96,7 +96,7 @@ def _modelled(design: Design, name: str) -> Floats:
     if name not in design.recipe.splines:
         return _columns(features, name, log=name in design.recipe.log)
     column = features.column(name)
-    basis = np.hstack([apply(part.steps, column) for part in design.parts(name, flagged=False)])
+    basis = design.coded(name, column)
     known = ~np.isnan(column[:, 0])
     whitened = np.full(basis.shape, np.nan)
     whitened[known] = np.linalg.qr(basis[known] - basis[known].mean(axis=0))[0]

@@ -12,6 +12,7 @@ from ..core.names import count, listing
 from ..core.notices import warn
 from ..core.selection import Selection
 from ..design.design import Design
+from ..engines.least_squares.column_space import ALIASED
 from ..families.family import Family
 from ..selection.problem import Problem
 from ..selection.selector import Selector
@@ -22,7 +23,6 @@ from ..store.coefficient_schema import Coefficient, CoefficientTable
 _FEWEST_ROWS, _FEWEST_EVENTS = 3, 5
 # The share of rows that may be in a category's pooled levels.
 _MOST_POOLED = 0.05
-_ALIASED = 1e-7
 
 
 def treatment_effect(
@@ -94,7 +94,7 @@ def _is_determined(design: Design, name: str) -> bool:
     centred /= np.maximum(np.linalg.norm(centred, axis=0), 1e-300)
     column, others = centred[:, own[:1]], np.delete(centred, own, axis=1)
     left = column - others @ np.linalg.lstsq(others, column)[0]
-    return bool(column.any()) and bool(np.linalg.norm(left) < _ALIASED)
+    return bool(column.any()) and bool(np.linalg.norm(left) < ALIASED)
 
 
 def _blurred_levels(design: Design, treatment: str) -> tuple[str, str] | None:

@@ -113,6 +113,8 @@ def _ranked(problem: Problem, rank: Rank, sizes: Sequence[int]) -> Selection:
 
 def _parts_first(problem: Problem, ranking: Selection) -> Selection:
     """Move an interaction's parts ahead of it, so that every size is a model that can be fitted."""
+    if not problem.hierarchy.parts:
+        return ranking
     order: dict[str, None] = {}
     reasons = dict(ranking.reasons)
     for name in ranking.features:
