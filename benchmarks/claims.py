@@ -84,6 +84,23 @@ def surveyed(n_rows: int, outcome: str) -> Maker:
     return make
 
 
+def propensity_weighted(n_rows: int, outcome: str) -> Maker:
+    """Each row weighs the inverse of its chance of the treatment that it got."""
+
+    def make(random: np.random.Generator, effect: float) -> Sample:
+        X = random.normal(size=(n_rows, 2))
+        chances = expit(X @ [1.2, 0.6] - 0.5)
+        treated = (random.random(n_rows) < chances) * 1.0
+        target = _target(outcome, X[:, 0] / 2 + effect * treated, 1, random)
+        weights = 1 / np.where(treated, chances, 1 - chances)
+        return replace(_sample(X, treated, target), weights=weights, weights_kind="sampling")
+
+    return make
+
+
+_WEIGHTED = {"A survey": surveyed, "Propensity weights": propensity_weighted}
+
+
 def _target(outcome: str, signal: Any, spread: Any, random: np.random.Generator) -> Target:
     size = len(signal)
     if outcome == "least squares":
@@ -130,7 +147,15 @@ def lines(part: str) -> Iterator[tuple[str, Maker, str]]:
             if outcome == "least squares" or "200" not in design:
                 yield f"{outcome} | {design}", confounded(design, outcome), double + keys
         for size in (150, 1000) if part == "sampling" else ():
-            yield f"{outcome} | about {size} rows", surveyed(size, outcome), "selector=none" + keys
+            for label, maker in _WEIGHTED.items():
+                yield (
+                    f"{outcome} | {label}, {size} rows",
+                    maker(size, outcome),
+                    "selector=none" + keys,
+                )
+    for label, maker in _WEIGHTED.items() if part == "sampling" else ():
+        keys = "selector=none selector.family=firth"
+        yield f"firth | {label}, 60 rows", maker(60, "logistic"), keys
     for size, width in ((40, 3), (100, 8)) if part == "firth" else ():
         for family in ("binomial", "firth"):
             keys = f"selector=none selector.family={family}"

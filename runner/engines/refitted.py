@@ -9,6 +9,7 @@ import numpy as np
 
 from ..core.arrays import Floats, Ints, Subset
 from ..design.design import Design
+from .effective_rows import effective_rows, hotelling
 from .least_squares.triangle import triangulate
 from .linear_model import TIED, Change, Changes, LinearModel, Rating
 from .tails import log_p_of_chi2, log_p_of_one_f
@@ -34,6 +35,7 @@ class RefittingModel(LinearModel):
         self._design, self._fit, self._wald, self.outputs = design, fit, wald, outputs
         self._ratio = ratio
         self._fits: dict[Subset, CoefficientFit | None] = {}
+        self._effective_rows: dict[tuple[Subset, int], float] = {}
         self.null_deviance = self.deviance
 
     @property
@@ -91,13 +93,22 @@ class RefittingModel(LinearModel):
             fit, blocks = self._fitted(larger), self._design.blocks.only(larger)
             # Under separation there is no Wald statistic, and the likelihood ratio stands.
             if fit and np.isfinite(fit.estimates).all():
-                statistics[at], log_p[at] = _wald_test(fit, blocks.of(larger.index(features[at])))
+                rows = self._effective_rows.get((tuple(larger), features[at]), np.inf)
+                columns = blocks.of(larger.index(features[at]))
+                statistics[at], log_p[at] = _wald_test(fit, columns, rows)
         return Changes(ranks, after, statistics, log_p)
 
     def _fitted(self, features: Iterable[int]) -> CoefficientFit | None:
         subset = tuple(sorted(features))
         if subset not in self._fits:
-            self._fits[subset] = self._fit(self._design.only(subset))
+            design = self._design.only(subset)
+            fit = self._fits[subset] = self._fit(design)
+            if fit and fit.influences is not None:
+                for at, feature in enumerate(subset):
+                    own = fit.influences[fit.places(design.blocks.of(at))]
+                    self._effective_rows[subset, feature] = effective_rows(own)
+                # They are as large as the table, and a search keeps thousands of fits.
+                fit.influences = None
         return self._fits[subset]
 
     def _lack_of_fit(self, features: Iterable[int]) -> float:
@@ -109,10 +120,16 @@ class RefittingModel(LinearModel):
         return fit is not None and bool(np.isnan(fit.estimates).any())
 
 
-def _wald_test(fit: CoefficientFit, columns: range) -> tuple[float, float]:
-    statistic, df = fit.wald(columns)
+def _wald_test(fit: CoefficientFit, columns: range, rows: float) -> tuple[float, float]:
+    """The statistic and its log p. `rows` is what `effective_rows` gives for those columns."""
+    wald, df = fit.wald(columns)
     if fit.residual_df is None:
-        return statistic, float(log_p_of_chi2(np.array([statistic]), np.array([max(df, 1)]))[0])
-    if not 0 < df <= fit.residual_df:
+        statistic, log_p = wald, float(log_p_of_chi2(np.array([wald]), np.array([max(df, 1)]))[0])
+    elif 0 < df <= fit.residual_df:
+        statistic, log_p = wald / df, log_p_of_one_f(wald / df, df, fit.residual_df)
+    else:
         return 0.0, 0.0
-    return statistic / df, log_p_of_one_f(statistic / df, df, fit.residual_df)
+    if rows < np.inf:
+        ratio, residual_df = hotelling(wald, df, rows)
+        log_p = max(log_p, log_p_of_one_f(ratio, df, residual_df))
+    return statistic, log_p

@@ -28,7 +28,7 @@ def log_p_of_f(statistic: Floats, df: Ints, residual_df: Ints) -> Floats:
     return log_p
 
 
-def log_p_of_one_f(statistic: float, df: int, residual_df: int) -> float:
+def log_p_of_one_f(statistic: float, df: int, residual_df: float) -> float:
     if (p := special.fdtrc(float(df), float(residual_df), statistic)) >= _TINY:
         return math.log(p)
     return float(log_p_of_f(np.array([statistic]), np.array([df]), np.array([residual_df]))[0])

@@ -65,6 +65,8 @@ class CoefficientFit:
     errors: Literal["model", "dispersion", "sandwich", "cluster"] = "model"
     # If set, its tests and intervals are sounder than Wald's.
     profile: Profile | None = None
+    # Under sampling weights without groups, each row's pull on each estimate: (estimates, rows).
+    influences: Floats | None = None
 
     def places(self, columns: Sequence[int] | Ints) -> Ints:
         """Where the estimates of these columns of the design are, for every output."""
@@ -224,6 +226,7 @@ def with_sandwich(
         on_groups(fit, rows.groups)
     else:
         fit.errors = "sandwich"
+        fit.influences = np.kron(np.eye(len(residuals)), basis.to_terms) @ bread @ scores
         fit.notes.append(
             "The weights are sampling weights, so the standard errors are robust (HC0)."
         )

@@ -77,6 +77,11 @@ def coefficient_table(
     table.rows, table.tests = _rows(fitted, terms), list(_tests(fitted))
     table.errors, table.imputations = fitted.fit.errors, fitted.imputations
     table.profiled = fitted.fit.profile is not None
+    table.effective_rows = {
+        row.term + f" for {row.label}" * (fitted.fit.outputs > 1): rows
+        for row, rows in zip(table.rows, fitted.effective_rows().tolist(), strict=True)
+        if rows < np.inf and row.p_value is not None
+    }
     table.filled_cells = _gaps(design, categories=bool(fitted.imputations))
     if table.filled_cells:
         table.gaps = "imputations" if fitted.imputations else "model" if design.filler else "median"
@@ -85,6 +90,7 @@ def coefficient_table(
         *([f"The fit has {family.penalty}."] if family.penalty else []),
         *[_PROFILED if table.profiled else _NOT_PROFILED] * bool(family.penalty),
         *fitted.fit.notes,
+        *_few_rows_notes(table),
         *_gap_notes(table, asked=imputations),
         *_reading_notes(fitted.design),
     ]
@@ -221,6 +227,14 @@ def _bends(design: Design, spline: str, at: int) -> tuple[Floats, range]:
     )
     combinations = reduce(np.kron, factors)
     return combinations, design.spans.of(at)[: combinations.shape[1]]
+
+
+def _few_rows_notes(table: CoefficientTable) -> list[str]:
+    terms = listing(f"{term} ({rows:.0f})" for term, rows in table.effective_rows.items())
+    return [
+        f"In effect, few rows carry the variance of {terms}. Their tests and intervals have at "
+        "most that many degrees of freedom, and are more cautious than R's."
+    ] * bool(table.effective_rows)
 
 
 def _gap_notes(table: CoefficientTable, *, asked: int) -> list[str]:

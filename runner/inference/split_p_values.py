@@ -20,6 +20,7 @@ from ..core.errors import UserError
 from ..core.notices import warn
 from ..core.selection import Selection
 from ..design.design import Design
+from ..engines.effective_rows import hotelling
 from ..families.family import Family
 from ..families.table import find_family
 from ..models.splits import holdouts
@@ -145,8 +146,8 @@ def _cluster_tests(half: Design, family: Family) -> Floats:
     for feature in range(len(p_values)):
         wald, size = fit.wald(half.blocks.of(feature))
         if 0 < size <= fit.residual_df:
-            df = fit.residual_df - size + 1
-            p_values[feature] = fdtrc(size, df, wald * df / (size * fit.residual_df))
+            ratio, residual_df = hotelling(wald, size, fit.residual_df)
+            p_values[feature] = fdtrc(size, residual_df, ratio)
     return p_values
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..core.arrays import Floats
 from ..design.design import Design
+from ..engines.effective_rows import effective_rows, hotelling
 from ..families.family import Family
 from ..store.coefficient_schema import JointTest
 
@@ -69,7 +70,8 @@ class TableFit:
         """
         from scipy import special
 
-        fit, df = self.fit, self.fit.residual_df or np.inf
+        fit = self.fit
+        degrees = np.minimum(fit.residual_df or np.inf, self.effective_rows(weights))
 
         def variances(covariance: Floats) -> Floats:
             if weights is None:
@@ -80,11 +82,11 @@ class TableFit:
         with np.errstate(all="ignore"):
             total = np.where(np.isnan(estimates), np.nan, variances(fit.covariance))
             errors, missing = np.sqrt(total), np.full(len(total), np.nan)
-            statistics, degrees = estimates / errors, np.full(len(total), df)
+            statistics = estimates / errors
             if self.between is not None:
                 # Barnard and Rubin (1999), as in R's mice.
                 share = variances(self.between) / total
-                observed = df if df == np.inf else (df + 1) / (df + 3) * df * (1 - share)
+                observed = (1 - 2 / (degrees + 3)) * degrees * (1 - share)
                 degrees = 1 / (share**2 / (self.imputations - 1) + 1 / observed)
                 missing = share + 2 * (1 - share) / (degrees + 3)
         degrees = np.minimum(degrees, 1e15)
@@ -95,6 +97,14 @@ class TableFit:
             own = np.eye(len(estimates)) if weights is None else weights
             tails[known], ends[0][known], ends[1][known] = fit.profile.intervals(own[known])
         return Wald(estimates, errors, statistics, tails, *ends, missing)
+
+    def effective_rows(self, weights: Floats | None = None) -> Floats:
+        """For each combination as in `wald`, the rows that carry its sandwich variance, if few."""
+        influences = self.fit.influences
+        if influences is None:
+            return np.full(len(self.fit.estimates if weights is None else weights), np.inf)
+        own = influences if weights is None else (each @ influences for each in weights)
+        return np.array([effective_rows(each[None]) for each in own])
 
     def test(self, columns: Floats) -> JointTest | None:
         """Whether all these combinations of the design's columns are 0, for every class."""
@@ -121,10 +131,14 @@ class TableFit:
         chi2 = float(scaled @ np.linalg.pinv(total, hermitian=True) @ scaled)
         if self.fit.profile:
             chi2 = self.fit.profile.test(weights)
+        ratio, influences = chi2 / df, self.fit.influences
+        if influences is not None and (rows := effective_rows(weights @ influences)) < np.inf:
+            ratio, own = hotelling(chi2, df, rows)
+            rest = min(rest, own)
         if rest > 1e9:
             return JointTest(statistic=chi2, df=df, p_value=special.chdtrc(df, chi2))
-        p_value = special.fdtrc(df, rest, chi2 / df)
-        return JointTest(statistic=chi2 / df, df=df, residual_df=rest, p_value=p_value)
+        p_value = special.fdtrc(df, rest, ratio)
+        return JointTest(statistic=ratio, df=df, residual_df=rest, p_value=p_value)
 
     def _combined(self, weights: Floats) -> Floats:
         """An infinite estimate spoils only the combinations that use it."""

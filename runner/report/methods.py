@@ -36,6 +36,7 @@ _ERRORS = {
     "sandwich": ", with sandwich standard errors",
     "dispersion": ", with standard errors scaled by the dispersion",
 }
+_SATTERTHWAITE = " and, where few rows carried them, Satterthwaite's degrees of freedom"
 _THRESHOLD_RULES = {"youden": "Youden's index"}
 
 
@@ -311,6 +312,7 @@ def _coefficients(result: RunResult) -> str:
         "unstandardised columns"
         + ", with intervals from the profile likelihood" * table.profiled
         + _ERRORS.get(table.errors or "", "")
+        + _SATTERTHWAITE * bool(table.effective_rows)
         + ("; their intervals and p-values ignore the selection." if result.searched else ".")
     )
     if table.imputations:

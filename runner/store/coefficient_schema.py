@@ -59,6 +59,8 @@ class CoefficientTable(Record):
     tests: list[FeatureTests] = []
     # How the standard errors were estimated. Results before 1.2.0 do not say.
     errors: Literal["model", "dispersion", "sandwich", "cluster"] | None = None
+    # The terms whose sandwich variance few rows carry, with their degrees of freedom.
+    effective_rows: dict[str, float] = {}
     # Whether p-values and intervals are from the profile likelihood, not Wald's.
     profiled: bool = False
     # What stands in the selected features' gaps, and in how many cells.

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from scipy import special
+from scipy import special, stats
 
 from featsweep import UserError, run
 
@@ -49,6 +49,42 @@ def test_the_table_and_a_search_use_hc0_at_any_scale_of_the_weights(family, scal
     first = search["steps"][0]
     assert first["statistic"] == pytest.approx(theirs.tvalues[first["feature"]] ** 2, rel=1e-4)
     assert "sandwich" in search["selector"]["description"]
+
+
+def test_a_variance_that_few_rows_carry_gets_satterthwaites_degrees_of_freedom():
+    X, y, weights = survey("gaussian")
+    columns = sm.add_constant(X).to_numpy()
+    theirs = sm.WLS(y, columns, weights).fit(cov_type="HC0")
+    parts = (theirs.normalized_cov_params @ columns.T * (weights * theirs.resid.to_numpy())) ** 2
+    degrees = parts.sum(axis=1) ** 2 / (parts**2).sum(axis=1)
+    whole, search = (
+        run(*SAMPLED, f"selector={name}", X=X, y=y, weights=weights).to_dict()
+        for name in ("none", "backward")
+    )
+    table, p_values = whole["coefficients"], 2 * stats.t.sf(abs(theirs.tvalues), degrees)
+    assert [*table["effective_rows"].values()] == pytest.approx(degrees)
+    assert [row["p_value"] for row in table["rows"]] == pytest.approx(p_values)
+    assert [test["joint"]["p_value"] for test in table["tests"]] == pytest.approx(p_values[1:])
+    reaches = [row["high"] - row["estimate"] for row in table["rows"]]
+    assert reaches == pytest.approx(stats.t.ppf(0.975, degrees) * theirs.bse.to_numpy())
+    assert search["steps"][0]["p_value"] == pytest.approx(p_values[1:].max())
+
+
+def test_with_enough_rows_the_p_values_are_the_usual_ones():
+    X, y, weights = survey("binomial", 5000)
+    table = run(*SAMPLED, "selector=none", X=X, y=y, weights=weights**0.5).to_dict()["coefficients"]
+    assert not table["effective_rows"]
+    for row in table["rows"]:
+        assert row["p_value"] == pytest.approx(2 * stats.norm.sf(abs(row["statistic"])))
+
+
+def test_categories_of_noise_keep_the_level_of_their_tests():
+    random, shares = np.random.default_rng(0), np.arange(1, 9) / 36
+    X = pd.DataFrame(random.choice(list("abcdefgh"), (300, 100), p=shares)).add_prefix("x")
+    y, weights = random.normal(size=300), random.lognormal(0, 0.8, 300)
+    done = run(*SAMPLED, "selector=forward", "selector.alpha=0.001", X=X, y=y, weights=weights)
+    # The plain chi-square test lets several in.
+    assert not done.selected
 
 
 def test_a_criterion_is_refused():

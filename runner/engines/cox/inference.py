@@ -62,6 +62,8 @@ def fit_cox(design: Design) -> CoefficientFit | None:
         fit.notes.append("The fit did not converge, so its figures are approximate.")
     if groups is not None:
         on_groups(fit, groups)
+    elif design.rows.sampling_weights:
+        fit.influences = to_terms @ influences
     return fit
 
 
