@@ -1,6 +1,6 @@
 # R's Cox models with strata, late entry, competing events, start-stop rows and a ridge penalty.
 # Run in this folder: Rscript cox_designs.R. It rewrites answers/cox_designs.json, with the tables.
-library(survival); library(jsonlite)
+library(survival); library(prodlim); library(jsonlite)
 set.seed(2)
 n <- 240
 rows <- data.frame(matrix(round(rnorm(n * 4), 2), n), site = sample(c("p", "q", "r"), n, TRUE, 1:3))
@@ -39,6 +39,8 @@ observed <- function(formula) {
   curve <- summary(survfit(formula, rows, id = seq_len(n)), times = 12)
   list(risk = curve$pstate[, 2], se = curve$std.err[, 2])
 }
+scored <- riskRegression::Score(list(plogis(rows$X1)), Hist(time, cause) ~ 1, times = 12.5, cause = 1,
+  data = transform(rows, cause = as.integer(state) - 1), null.model = FALSE)
 scaled <- scale(rows[1:4]) * sqrt(n / (n - 1))
 shrunk <- coxph(Surv(time, status) ~ ridge(scaled, theta = 20, scale = FALSE), rows, control = tight)
 
@@ -59,6 +61,7 @@ write_json(list(
   incidence = incidence(Surv(time, status) ~ X1 + X2 + X3 + X4),
   incidence_both = incidence(Surv(entry, time, status) ~ X1 + X2 + X3 + X4 + strata(site)),
   observed = observed(Surv(time, state) ~ 1), observed_entry = observed(Surv(entry, time, state) ~ 1),
+  roc_auc = scored$AUC$score$AUC, brier = scored$Brier$score$Brier,
   ridge = unname(coef(shrunk)),
   slope = unname(coef(coxph(Surv(entry, time, status) ~ I(X1 - X3) + strata(site), rows, weights = weight))),
   once = c(estimates(once), list(c_index = unname(concordance(once)$concordance))),

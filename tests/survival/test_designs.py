@@ -11,6 +11,7 @@ from building import select
 from commands import featsweep
 from helpers import ROOT
 from inference.reading import computed
+from scipy.special import expit
 
 from featsweep import UserError, run
 from featsweep.core import notices
@@ -98,6 +99,14 @@ def test_the_observed_incidence_and_the_weights_are_aalen_and_johansens(case, ke
     assert (high - low) / 3.92 == pytest.approx(R[case]["se"], 0.05)
     known = Truth.of(built.dataset.sample).by(12)[1]
     assert np.average(known.values, weights=known.weights) == pytest.approx(risk)
+
+
+def test_auc_and_brier_score_under_competing_events_are_riskregressions():
+    built = cohorts.experiment(table_for(COMPETING), dataset=COMPETING, metrics={"horizon": 12.5})
+    truth, risks = Truth.of(built.dataset.sample), expit(ALL.X1.to_numpy())
+    metrics = {each.name: each for each in built.metrics}
+    for name in ("roc_auc", "brier"):
+        assert metrics[name].score(truth, risks[None], np.zeros(1)) == pytest.approx([R[name]])
 
 
 def test_many_times_of_events_are_followed_in_fewer_steps(monkeypatch):
