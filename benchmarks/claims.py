@@ -2,7 +2,7 @@
 
 For each design, half of the tables have no effect and give the share that is called significant
 at 0.05. All give the share of 95% intervals that cover the truth. A pattern picks lines by their
-part (double, firth or sampling) and label, as in "double Cox*".
+part (double, strict, firth or sampling) and label, as in "double Cox*".
 """
 
 import sys
@@ -29,6 +29,7 @@ from featsweep.registry.discovery import discover
 from featsweep.selection.problem import Problem
 
 _EFFECT = 0.5
+_STRICT_BASES = ("k_features=3", "alpha=0.001", "alpha=0.01")
 # Rows, candidates, their neighbours' correlation, and their slopes on treatment and on target.
 _FADING = 0.8 / np.arange(1, 201) ** 2
 DESIGNS: dict[str, tuple[int, int, float, Any, Any]] = {
@@ -146,6 +147,10 @@ def lines(part: str) -> Iterator[tuple[str, Maker, str]]:
         for design in DESIGNS if part == "double" else ():
             if outcome == "least squares" or "200" not in design:
                 yield f"{outcome} | {design}", confounded(design, outcome), double + keys
+        for design in DESIGNS if part == "strict" and outcome in ("least squares", "Cox") else ():
+            for base in _STRICT_BASES if "00 candidates" not in design else ():
+                label = f"{outcome}, {base} | {design}"
+                yield label, confounded(design, outcome), f"{double} ++selector.base.{base}"
         for size in (150, 1000) if part == "sampling" else ():
             for label, maker in _WEIGHTED.items():
                 yield (
@@ -174,7 +179,7 @@ if __name__ == "__main__":
         "| Model | Design | Null called significant | Coverage | No estimate "
         "|\n|---|---|--:|--:|--:|"
     )
-    for part in ("double", "firth", "sampling"):
+    for part in ("double", "strict", "firth", "sampling"):
         for label, maker, overrides in lines(part):
             if any(fnmatch(f"{part} {label}", each) for each in wanted or ["*"]):
                 print(f"| {label} | {rates(maker, overrides, int(tables))} |", flush=True)

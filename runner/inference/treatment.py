@@ -18,6 +18,7 @@ from ..selection.problem import Problem
 from ..selection.selector import Selector
 from ..store.claims_schema import TreatmentEffect
 from ..store.coefficient_schema import Coefficient, CoefficientTable
+from .missed_confounders import missed_confounders
 
 # For each coefficient of the final model: rows, and events or rows of the rarer class.
 _FEWEST_ROWS, _FEWEST_EVENTS = 3, 5
@@ -46,7 +47,11 @@ def treatment_effect(
         adjusted_for=[each for each in selection.features if each != name],
     )
     row = next((each for each in table.rows if each.term == effect.term), None)
-    if refusal := _refusal(selection, design, family) or _blurred_levels(problem.design, name):
+    if refusal := (
+        _refusal(selection, design, family)
+        or _blurred_levels(problem.design, name)
+        or _left_out(problem.design, selection)
+    ):
         effect.reason, advice = refusal
     elif row is None or row.low is None or row.high is None or (levels and not own):
         effect.reason = f"the model has no finite estimate for {name}"
@@ -85,6 +90,16 @@ def _refusal(selection: Selection, design: Design, family: Family) -> tuple[str,
         return None
     firth = f" Or use selector.family={family.under_separation}." * bool(family.under_separation)
     return f"{count(width, 'coefficient')} are too many for {count(events, 'event')}", fewer + firth
+
+
+def _left_out(design: Design, selection: Selection) -> tuple[str, str] | None:
+    if not (missed := missed_confounders(design, selection.features, selection.treatment)):
+        return None
+    return (
+        f"the estimate would change with {listing(missed, 5)}, which the selection left out",
+        "Make selector.base more lenient, without a limit of size or cost, or force in what it "
+        "missed with selector.keep.",
+    )
 
 
 def _is_determined(design: Design, name: str) -> bool:

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from building import experiment, problem, select
+from commands import featsweep
 
 from featsweep import FeatsweepWarning, UserError, run
 from featsweep.inference.coefficients import coefficient_table
@@ -81,6 +82,18 @@ def test_too_few_events_get_no_effect_and_the_cure_works():
     with pytest.warns(FeatsweepWarning, match=r"too many for .* events.*selector\.family=firth"):
         assert claimed(X, y > 1.2, **options).estimate is None
     assert claimed(X, y > 1.2, family="firth", **options).estimate is not None
+
+
+@pytest.mark.parametrize("base", [{"k_features": 2}, {"alpha": 1e-9}])
+def test_a_base_that_misses_confounders_gives_no_effect_and_the_cure_works(base):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.normal(size=(400, 12))).add_prefix("x")
+    X["arm"], y = (X.iloc[:, :10].sum(axis=1) / 4 + random.normal(size=400) for _ in range(2))
+    with pytest.warns(FeatsweepWarning, match=r"would change with x\d.*more lenient"):
+        assert claimed(X, y, base=DOUBLE["base"] | base).estimate is None
+    cured = claimed(X, y, base=DOUBLE["base"])
+    adjusted_for_all = sm.OLS(y, sm.add_constant(X)).fit().params["arm"]
+    assert cured.estimate == pytest.approx(adjusted_for_all, abs=0.01)
 
 
 def test_a_screen_before_it_voids_the_effect():
@@ -180,3 +193,15 @@ def test_a_treatment_that_was_given_by_centre_gets_no_effect(order):
     X, y = centres(10, 300)
     effect = claimed(X.assign(arm=(X.centre < "c5") * 1)[order], y)
     assert (effect.estimate, effect.reason) == (None, "arm is determined by the other features")
+
+
+@pytest.mark.filterwarnings("ignore::featsweep.FeatsweepWarning")
+def test_a_sweep_shows_each_effect_and_no_run_is_pointed_to_what_it_did():
+    X, y = study()
+    X.assign(y=y).to_csv("rows.csv", index=False)
+    keys = "dataset=file dataset.path=rows.csv dataset.target=y selector=double "
+    keys += "selector.treatment=arm evaluation=holdout"
+    swept = featsweep("-m", *keys.split(), "selector.base.alpha=0.1,0.2")
+    assert (swept.out + swept.err).count("effect of arm") == 2
+    done = featsweep(*keys.split(), "evaluation.split_p_values=3")
+    assert "(arm) gets none." in done.out
