@@ -95,6 +95,10 @@ class FeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         Which columns are kept.
     """
 
+    # For one that 1.1.0 pickled, before these existed.
+    bundles: Mapping[str, Any] | None = None
+    costs: Mapping[str, float] | None = None
+
     def __init__(
         self,
         selector: str = "stepwise",

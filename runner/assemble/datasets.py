@@ -13,6 +13,9 @@ from ..data.roles import Roles
 from ..registry import catalogue
 from ..registry.options import as_plain, check_keys, check_model, check_values, options_of
 
+# A plugin older than these roles may have parameters of their names, which stay its own.
+_LATER_ROLES = frozenset({"strata", "entry", "competing", "weights_kind", "bundles", "costs"})
+
 
 @dataclass(frozen=True, eq=False)
 class DataSource:
@@ -23,7 +26,8 @@ class DataSource:
 
     @property
     def node(self) -> dict[str, Any]:
-        return {"name": self.name, **as_plain(dict(self.options)), **self.roles.model_dump()}
+        roles = self.roles.model_dump(exclude=self.options.keys() & _LATER_ROLES)
+        return {"name": self.name, **as_plain(dict(self.options)), **roles}
 
     def load(
         self, seed: int, max_cells: int, keep_dates: bool = False, by: Name | None = None
@@ -56,7 +60,8 @@ def check_dataset(node: Mapping[str, Any]) -> DataSource:
         key = "dataset.path"
         raise UnknownKeyError(f"{key}: {owner} reads no file. Add dataset=file.", key)
     check_keys(given, [*options, *Roles.model_fields], "dataset", owner)
-    roles = check_roles({key: given[key] for key in given if key in Roles.model_fields})
+    of_roles = Roles.model_fields.keys() - (options.keys() & _LATER_ROLES)
+    roles = check_roles({key: given[key] for key in given if key in of_roles})
     return DataSource(plugin.name, plugin.function, check_values(given, options, "dataset"), roles)
 
 

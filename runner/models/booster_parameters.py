@@ -78,19 +78,27 @@ def settled(model: Any, given: Mapping[str, Any], key: str) -> Any:
     }
     parameters = _without_aliases(model.get_params(), usual, names, key)
     spelt = {names.get(name, name): name for name in given}
+    counting = parameters.get("importance_type")
+    # A linear booster's "weight" is its coefficients.
+    if counting in ("split", "weight") and parameters.get("booster") != "gblinear":
+        parameters["importance_type"] = "gain" if library == "lightgbm" else None
+        if "importance_type" in given:
+            warn(
+                "Counted splits",
+                f"{key}.importance_type={counting} was not used",
+                so="importances are by gain, as a count of splits favours noise with many values",
+                advice="Remove it.",
+            )
     if library == "lightgbm":
-        if parameters["importance_type"] == "split":
-            parameters["importance_type"] = "gain"
         samples = any(parameters.get(name, 1) != 1 for name in _BAGGING.split())
-        if samples and "subsample_freq" not in spelt:
+        by_gradient = "goss" in (
+            parameters["boosting_type"],
+            parameters.get("data_sample_strategy"),
+        )
+        if samples and not by_gradient and "subsample_freq" not in spelt:
             parameters["subsample_freq"] = parameters["subsample_freq"] or 1
     model = type(model)(**parameters)
     changed = {k: v for k, v in parameters.items() if k not in usual or _differs(v, usual[k])}
-    if given.get("importance_type") in ("split", "weight"):
-        raise UserError(
-            f"{key}.importance_type={given['importance_type']} counts splits, which ranks noise "
-            "with many values above a strong feature with few. Remove it."
-        )
     for name, reason in _idle(model, changed, [*usual, *names]):
         if name in spelt:
             own = f"{key}.{spelt[name]}"

@@ -107,7 +107,6 @@ def test_a_parameter_takes_effect_under_any_of_its_names(estimator, given, meant
         ("lightgbm", {"scale_pos_weight": 3}, "Remove it"),
         ("lightgbm", {"eta": 0.3, "learning_rate": 0.2}, "another name for learning_rate"),
         ("lightgbm", {"early_stopping_rounds": 5}, "Use estimator.early_stopping"),
-        ("lightgbm", {"importance_type": "split"}, "counts splits"),
         ("xgboost", {"max_dept": 2}, "Did you mean max_depth"),
         ("xgboost", {"num_leaves": 2}, "does not use it"),
         ("xgboost", {"booster": "gblinear", "max_depth": 2}, "does not use it"),
@@ -126,6 +125,20 @@ def test_a_tuned_alias_takes_effect_and_an_objects_idle_parameter_is_only_said()
     assert (tuned.learning_rate, "eta" in tuned.get_params()) == (0.5, False)
     with pytest.warns(FeatsweepWarning, match="drop_rate has no effect"):
         build_learner(EstimatorSettings(name="own"), "regression", 0, LGBMRegressor(drop_rate=0.3))
+
+
+@pytest.mark.parametrize(("estimator", "kind"), [("lightgbm", "split"), ("xgboost", "weight")])
+def test_a_count_of_splits_gives_way_to_gain(estimator, kind):
+    with pytest.warns(FeatsweepWarning, match="importances are by gain"):
+        own = learner(estimator, "regression", importance_type=kind).estimator
+    assert own.importance_type == learner(estimator, "regression").estimator.importance_type
+
+
+def test_an_object_that_samples_by_gradient_still_fits_with_a_subsample():
+    given = LGBMRegressor(boosting_type="goss", subsample=0.7, n_estimators=2, verbose=-1)
+    with pytest.warns(FeatsweepWarning, match="subsample has no effect"):
+        built = build_learner(EstimatorSettings(name="own"), "regression", 0, given)
+    assert built.estimator.fit(np.eye(50), np.arange(50)).n_features_in_ == 50
 
 
 def test_early_stopping_prevails_over_an_alias_and_is_refused_for_dart():
