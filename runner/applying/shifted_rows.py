@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.shift import Profile, warn_of_shifts
+from ..design.export import MISSING_LEVEL
 
 
 def check_shift(profiles: Mapping[str, Profile], frame: pd.DataFrame) -> None:
@@ -16,8 +17,8 @@ def check_shift(profiles: Mapping[str, Profile], frame: pd.DataFrame) -> None:
         if column.dtype.kind == "M":
             column = (column - pd.Timestamp(0, unit="s")).dt.total_seconds()
         elif column.dtype.kind != "f":
-            codes, found = column.factorize()
-            column, levels = np.where(codes < 0, np.nan, codes), [*found]
+            codes, found = column.mask(column == MISSING_LEVEL).factorize()
+            column, levels = np.where(codes < 0, np.nan, codes), [*found, MISSING_LEVEL]
         shifts[name] = [profiles[name].shift(np.asarray(column), levels)]
     warn_of_shifts(
         shifts,

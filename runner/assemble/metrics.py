@@ -31,6 +31,15 @@ def named_metrics(settings: MetricSettings) -> list[tuple[str, Metric]]:
     keyed = [("metrics.names", name) for name in names]
     if settings.primary is not None:
         keyed.append(("metrics.primary", settings.primary))
+    horizons = settings.horizon if isinstance(settings.horizon, list) else []
+    for key, name in keyed:
+        own, _, time = name.rpartition("_by_")
+        if time in [f"{each:.10g}" for each in horizons]:
+            raise UserError(
+                f"{key}: name the metric as {own}, which is then scored at every horizon. To make "
+                f"{time} the one that leads, put it first in metrics.horizon."
+            )
+    if settings.primary is not None:
         primary = find_metric(settings.primary, "metrics.primary", settings.options)
         primary.require_direction("metrics.primary")
     for name in settings.options:

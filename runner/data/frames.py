@@ -44,7 +44,7 @@ def _series(column: Any) -> pd.Series:
     if column.dtype in (nw.Categorical, nw.Enum):
         return pd.Series(column.to_list(), dtype="category", name=column.name or None)
     # NumPy would give nested cells an axis, and round long codes beside a gap to floats.
-    if column.dtype.is_nested():
+    if column.dtype.is_nested() or column.dtype in (nw.Int128, nw.UInt128):
         return pd.Series(column.to_list(), dtype=object, name=column.name or None)
     if column.dtype in (nw.Int64, nw.UInt64) and column.null_count():
         return pd.Series(column.to_list(), dtype=str(column.dtype), name=column.name or None)

@@ -16,7 +16,7 @@ from .categories import codes_of
 from .coding import Step, Steps, chained, filling, side_by_side, taking
 from .design import Design
 from .numbers import clipping, medians
-from .spellings import as_pandas_reads, taken_for_gaps, with_decimals
+from .spellings import in_any_spelling, taken_for_gaps
 
 # How the pipeline spells a missing category. No real level is empty.
 MISSING_LEVEL = ""
@@ -143,10 +143,7 @@ def _reader(design: Design) -> Step:
 
 
 def _codes(features: Features, name: str, seen: Sequence[str]) -> Steps:
-    levels = features.levels[name]
-    code_of: dict[object, float] = {level: float(at) for at, level in enumerate(levels)}
-    others = [*with_decimals(levels, range(1, 7)).items(), *as_pandas_reads(levels).items()]
-    code_of = {other: code_of[level] for other, level in others} | code_of
+    code_of = in_any_spelling({level: float(at) for at, level in enumerate(features.levels[name])})
     code_of[MISSING_LEVEL] = -1.0
     return (
         methodcaller("to_numpy", dtype=object, na_value=level_behind_gaps(seen) or MISSING_LEVEL),

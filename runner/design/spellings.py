@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _WHOLE = re.compile(r"-?(0|[1-9]\d*)", re.ASCII)
@@ -42,6 +42,13 @@ def with_decimals(levels: Sequence[str], decimals: Sequence[int]) -> dict[str, s
     """Such as "2.0" and "2.00" for the level "2"."""
     whole = filter(_WHOLE.fullmatch, levels)
     return {f"{level}.{'0' * zeros}": level for level in whole for zeros in decimals}
+
+
+def in_any_spelling(codes: Mapping[str, float]) -> dict[object, float]:
+    """The levels' codes, also under each form that pandas or a spreadsheet may give a level."""
+    levels = list(codes)
+    others = [*with_decimals(levels, range(1, 7)).items(), *as_pandas_reads(levels).items()]
+    return {other: codes[level] for other, level in [*others, *zip(levels, levels, strict=True)]}
 
 
 def other_texts(levels: Sequence[str]) -> dict[str, str]:

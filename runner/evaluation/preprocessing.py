@@ -36,6 +36,8 @@ def account_of_preprocessing(
     _warn_of_hidden_levels(chosen)
     if not searched:
         _warn_of_needless_drops(dataset, chosen.sources)
+    helpers = [] if model.keeps_gaps else chosen.helpers
+    _warn_of_costly_helpers(problem, helpers)
     return Preprocessing(
         columns=[
             ColumnChange(
@@ -52,8 +54,22 @@ def account_of_preprocessing(
         native=bool(of_model.native) or of_model.gaps == "native",
         of_model=of_model,
         of_tests=None if of_tests == of_model else of_tests,
-        helpers=[] if model.keeps_gaps else chosen.helpers,
+        helpers=helpers,
     )
+
+
+def _warn_of_costly_helpers(problem: Problem, helpers: Sequence[str]) -> None:
+    candidates = problem.candidates
+    owners = dict.fromkeys(candidates.bundle_of.get(name, name) for name in helpers)
+    if costly := [name for name in owners if candidates[name].cost]:
+        warn(
+            "Cost of filling gaps",
+            f"the selected features' gaps are predicted with the help of {listing(costly, 5)}, "
+            f"whose cost of {candidates.cost(costly):,.10g} is not counted",
+            so="the scores may be out of reach at the cost that is shown",
+            advice="Use preprocess.impute=median, or leave them out with dataset.drop.",
+            about=costly,
+        )
 
 
 def _sees_linear_columns(selector: Selector) -> bool:

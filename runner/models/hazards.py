@@ -20,7 +20,9 @@ from ..core.errors import UserError
 from ..core.names import listing
 from ..core.survival import Survival, risk_column
 from ..design.coding import Steps, apply, chained, looking_up, side_by_side, taking
+from ..design.export import level_behind_gaps
 from ..design.formulas import Sheet, quoted, text
+from ..design.spellings import in_any_spelling
 from .boosted_cox import fit_boosted_cox
 from .boosters import library_of
 
@@ -104,13 +106,12 @@ class Hazards:
         if name := target.column_names.get("strata"):
             codes = {target.stratum_names[at]: at for at in self._seen.tolist()}
             pipeline.strata = {name: list(codes)}
-            # pandas may read the level 3 as 3.0, and TRUE as True. Any other is a KeyError.
-            for spell in ("{}.0".format, str.capitalize):
-                codes = {spell(level): at for level, at in codes.items()} | codes
+            gap = level_behind_gaps(list(codes))
             stratum = (
                 itemgetter(name),
-                partial(map, str),
-                partial(map, partial(getitem, codes)),
+                methodcaller("to_numpy", dtype=object, na_value=gap),
+                # A stratum that training lacked is a KeyError.
+                partial(map, partial(getitem, in_any_spelling(codes))),
                 list,
             )
         table = side_by_side(*scores, chained(*stratum), join=np.column_stack)

@@ -139,6 +139,8 @@ def _describe(schema: Mapping[str, Any], definitions: Mapping[str, Any]) -> str:
         return ("one of " if len(choices) > 1 else "") + ", ".join(map(str, choices))
     if "properties" in schema:
         return f"a mapping of {', '.join(schema['properties'])}"
+    if isinstance(values := schema.get("additionalProperties"), dict) and values:
+        return f"a mapping, each value {_describe(values, definitions)}"
     if schema.get("type") == "array":
         if "prefixItems" in schema:
             return f"a list of {len(schema['prefixItems'])} values"

@@ -61,8 +61,9 @@ def split_sentence(result: RunResult) -> str:
     else:
         said.append(f"{opening} no {'unforced ' * bool(split.withheld)}feature has p < 0.05.")
     if split.withheld:
+        cure = ", since the search may drop its confounders; selector=double tests one."
         said.append(
-            f"A forced feature ({listing(split.withheld)}) gets none, since the search may drop "
-            "its confounders; selector=double tests one."
+            f"A forced feature ({listing(split.withheld)}) gets none"
+            + ("." if result.treatment_effect else cure)
         )
     return " ".join(said)

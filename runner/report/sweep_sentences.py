@@ -166,6 +166,8 @@ class _Answer:
         less, least, what = (
             ("cheaper", "cheapest", "cost") if by_cost else ("smaller", "smallest", "size")
         )
+        if by_cost and job is not top and job.cost == top.cost:
+            least, what = "cheapest, and then the smallest,", "size"
         within = "one standard error" if max_loss is None else f"{max_loss:g}"
         lesser = [
             each
@@ -236,7 +238,7 @@ class _Answer:
         idle = [
             key for key in keys if len({it.settings[key] for it in twins if key in it.settings}) > 1
         ]
-        so = f", so {joined(idle)} made no difference between them" if idle else ""
+        so = f", so {joined(idle)} made no difference to their scores" if idle else ""
         yield f"{who} made identical held-out predictions{so}."
 
     def _price(self, job: JobSummary) -> float:
@@ -268,6 +270,9 @@ def job_line(number: int, settings: Mapping[str, str], result: RunResult) -> str
     parts = [count(len(result.selected), "feature")]
     if estimate := result.metrics.get(result.primary or ""):
         parts.append(f"{result.primary} {figure(estimate.value)}")
+    if (effect := result.treatment_effect) and effect.estimate is not None:
+        size = effect.ratio if effect.ratio_name else effect.estimate
+        parts.append(f"{effect.ratio_name or 'effect'} of {effect.treatment} {figure(size)}")
     return f"{named}: {', '.join(parts)}" + (f" (reused {result.reused})" if result.reused else "")
 
 

@@ -414,6 +414,6 @@ def check_scoring(metric: Metric, target: Target, key: str) -> None:
     metric.require_target(target, key)
     if metric.needs == "selection":
         raise UserError(
-            f"{key}: {metric.name} needs the true features, so it cannot guide a search. "
+            f"{key}: {metric.name} scores no predictions, so it cannot guide a search. "
             "Set selector.scoring to a metric of predictions."
         )

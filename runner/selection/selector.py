@@ -69,7 +69,8 @@ class Selector:
             if option.annotation == Scoring and value is not None:
                 check_scoring(problem.context.find_metric(value, key), problem.sample.target, key)
             elif option.annotation == FeatureNames:
-                _require_whole_bundles(problem, as_list(value), key)
+                is_treatment = name == self.plugin.traits["treatment"]
+                _require_whole_bundles(problem, as_list(value), key, may_name=not is_treatment)
                 for each in as_list(value):
                     match_name(each, features, key, "feature")
         if check := self.plugin.traits["check"]:
@@ -264,13 +265,16 @@ def _quicker(problem: Problem) -> str:
     return more * budget.will_grow + (f"To be quicker: {'. '.join(cures)}." if cures else "")
 
 
-def _require_whole_bundles(problem: Problem, names: Sequence[Name], key: str) -> None:
+def _require_whole_bundles(
+    problem: Problem, names: Sequence[Name], key: str, *, may_name: bool = True
+) -> None:
     bundle_of = problem.candidates.bundle_of
     for name in (each for each in names if not find_names(each, problem.features)):
         for column in find_names(name, list(bundle_of)):
+            cure = f"Name {bundle_of[column]}, or take" if may_name else "Take"
             raise UserError(
                 f"{key}: '{column}' is in the bundle {bundle_of[column]}, which enters and leaves "
-                f"whole. Name {bundle_of[column]}, or take the column out of dataset.bundles."
+                f"whole. {cure} the column out of dataset.bundles."
             )
 
 

@@ -53,6 +53,15 @@ def test_long_codes_and_nested_cells(library):
     assert done.predict(X)["predicted"].to_numpy() == pytest.approx(columns["y"])
 
 
+def test_whole_numbers_of_128_bits():
+    polars = pytest.importorskip("polars")
+    X = polars.DataFrame(
+        {"x": polars.Series(range(30), dtype=polars.Int128), "y": np.arange(30) / 2}
+    )
+    done = featsweep.run(*KEYS[1:], X=X, y="y")
+    assert done.predict(X)["predicted"].to_numpy() == pytest.approx(X["y"].to_numpy())
+
+
 def test_a_test_set_that_is_no_table_is_named():
     X, y = messy(n=40)
     for given in ((X, y), "test.csv"):

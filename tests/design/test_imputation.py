@@ -77,3 +77,11 @@ def test_a_wide_table_is_refused():
     X = np.random.default_rng(0).normal(size=(20, 301))
     with pytest.raises(featsweep.UserError, match="up to 300 columns"):
         featsweep.run("preprocess.impute=model", X=X, y=X[:, 0])
+
+
+@pytest.mark.parametrize(("costs", "warned"), [("{x:1,clue:90}", True), ("{x:1}", False)])
+def test_a_costly_feature_that_only_fills_gaps_is_pointed_out(costs, warned):
+    X, _, y = table()
+    keys = "selector=fixed", "selector.features=[x]", "preprocess.impute=model", "evaluation=none"
+    done = featsweep.run(*keys, f"dataset.costs={costs}", X=X, y=y)
+    assert any("clue, whose cost of 90 is not counted" in each for each in done.warnings) == warned

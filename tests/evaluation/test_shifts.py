@@ -75,6 +75,17 @@ def test_predict_says_so_of_new_rows(recwarn):
         done.predict(new.assign(b=new["b"] * 1000, kind=["p"] * 380 + ["q"] * 20))
 
 
+@pytest.mark.parametrize("levels", [["p", "q", None], ["TRUE", "None", "0.50"]])
+def test_the_training_rows_have_not_shifted_whatever_their_levels(levels, recwarn):
+    X, y = table(0)
+    X["kind"] = np.resize(levels, len(X))
+    done = featsweep.run("selector=none", "evaluation=none", X=X, y=y)
+    X.to_csv("rows.csv", index=False)
+    for rows in (X, pd.read_csv("rows.csv")):
+        done.predict(rows)
+    assert not [each for each in recwarn if "Shift" in str(each.message)]
+
+
 def test_internal_figures_are_those_of_a_run_without_the_test_set():
     both = run(*table(0), "forward", test=table(1), scheme={"internal": True}).result
     inner = run(*table(0), "forward").result

@@ -32,6 +32,12 @@ def test_each_level_has_the_figure_of_its_own_rows(table, role):
     assert "1 of 4 levels had too few rows" in repr(done)
 
 
+def test_a_date_belongs_to_the_period_of_its_own_clock(table):
+    table["day"] = np.repeat([f"{year}-01-01T00:00:00+01:00" for year in (2021, 2022, 2023)], 101)
+    done = run("evaluation.by=day", "evaluation.folds=2", X=table, y="y")
+    assert [each["level"] for each in done.to_dict()["by"]["levels"]] == ["2021", "2022", "2023"]
+
+
 @pytest.mark.slow
 def test_dates_become_periods_and_many_numbers_become_bands(table):
     table["y"] = table["y"] > 0

@@ -234,7 +234,7 @@ def test_the_answer_names_the_runs_their_difference_and_what_a_preset_changes():
 def test_runs_with_identical_predictions_are_said_to_be_so():
     run("twin", "selector=forward", "selector.k_features=1", "selector.alpha=0.04")
     done = compare("one", "twin")
-    assert "identical held-out predictions, so selector.alpha made no difference" in done.out
+    assert "identical held-out predictions, so selector.alpha made no difference to" in done.out
     assert done.leaderboard.same_as.tolist()[1] == 0
 
 

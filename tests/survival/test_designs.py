@@ -35,7 +35,9 @@ TWO_HORIZONS = {"horizon": [5, 12]}
 
 def table_for(keys):
     named = [keys[key] for key in ("strata", "entry", "weights") if key in keys]
-    return ALL[["X1", "X2", "X3", "X4", "time", keys.get("event", "status"), *named]]
+    return ALL[
+        [*dict.fromkeys(["X1", "X2", "X3", "X4", "time", keys.get("event", "status"), *named])]
+    ]
 
 
 def fitted(keys, selector="none", **settings):
@@ -252,6 +254,7 @@ def test_no_search_is_misled_by_what_only_marks_the_strata_or_the_entry(name, op
         ({}, COMPETING | {"competing": "ill"}, None, "which is the event itself"),
         ({}, COMPETING | {"competing": "died"}, None, "dataset.competing: there is no value"),
         ({}, {"event": "outcome"}, None, "dataset.positive.*dataset.competing"),
+        ({}, {"entry": "status"}, None, "dataset.entry names 'status', which is the event"),
         ({}, {}, [5, 500], "metrics.horizon is 500"),
     ],
 )
@@ -298,6 +301,18 @@ def test_all_at_once_through_the_report_and_predict():
     assert risks == pytest.approx(model.predict_risks(pd.read_csv("rows.csv")))
     assert risks[:, 0] == pytest.approx(model.predict_proba(ALL)[:, 1])
     assert b"featsweep" not in (done.folder / "model.joblib").read_bytes()
+
+
+@pytest.mark.parametrize(
+    "levels", ["0.50 1.00 2.50", "007 010 1", "None some many", "TRUE FALSE TRUE"]
+)
+def test_the_exported_model_knows_the_strata_as_pandas_reads_them(levels):
+    sites = ALL.site.map(dict(zip("pqr", levels.split(), strict=True)))
+    table_for({}).assign(site=sites).to_csv("rows.csv", index=False)
+    keys = "dataset=file dataset.path=rows.csv dataset.target=time dataset.event=status "
+    done = run(*(keys + "dataset.strata=site metrics.horizon=5 evaluation=none").split())
+    expected = done.predict(ALL.assign(site=sites))["risk_by_5"].to_numpy()
+    assert np.ravel(done.model.predict_risks(pd.read_csv("rows.csv"))) == pytest.approx(expected)
 
 
 def test_an_unseen_stratum_is_refused_only_where_it_needs_a_risk():

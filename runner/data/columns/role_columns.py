@@ -63,6 +63,11 @@ def find_roles(table: RawTable, roles: Roles, default_target: str | None) -> Rol
     drop, categorical = frozenset(find("drop")), frozenset(find("categorical"))
     outcome = {role: next(iter(find(role)), None) for role in _OF_OUTCOME}
     event, exposure = outcome["event"], outcome["exposure"]
+    for role in ("strata", "entry"):
+        if event is not None and outcome[role] == event:
+            raise UserError(
+                f"dataset.{role} names '{event}', which is the event. Name another column."
+            )
     for key in ("strata", "entry", "competing"):
         if event is None and as_list(getattr(roles, key)):
             raise UserError(

@@ -51,7 +51,7 @@ def _levels(
     Dates are cut into periods. So are many distinct numbers into quarters, unless `as_labels`.
     """
     if holds_dates(column):
-        cut = _periods(dates.seconds(column))
+        cut = _periods(dates.local_seconds(column))
     elif holds_numbers(column) and not as_labels and len(column.coded.levels) > _MOST_NUMBERS:
         cut = _bands(to_numbers(column))
     else:
