@@ -32,6 +32,7 @@ class Shift:
     p_outside: float
     # The shares of gaps, in the training rows and in the new ones.
     gaps: tuple[float, float]
+    of_levels: bool
 
 
 @dataclass(frozen=True)
@@ -45,10 +46,18 @@ class Profile:
     levels: tuple[str, ...] = ()
     # The number of levels with a single row, by which new levels are to be expected.
     singles: int = 0
+    # How much of an independent row each row is. New rows are taken to be as dependent.
+    worth: float = 1.0
 
     @classmethod
-    def of(cls, column: Floats, levels: Sequence[str] = ()) -> Profile:
-        """A category's `column` holds positions in its `levels`."""
+    def of(
+        cls,
+        column: Floats,
+        levels: Sequence[str] = (),
+        worth: float = 1.0,
+        weights: Floats | None = None,
+    ) -> Profile:
+        """A category's `column` holds positions in its `levels`. Sampling `weights` average 1."""
         known, bins = column[~np.isnan(column)], max(min(_BINS, len(column) // _ROWS_A_BIN), 2)
         blank = cls(())
         if levels:
@@ -58,15 +67,20 @@ class Profile:
         elif len(known):
             inner = np.unique(np.quantile(known, np.arange(1, bins) / bins, method="lower"))
             blank = cls((), (float(known.min()), *inner.tolist(), float(known.max())))
-        counts = tuple(blank._binned(column, levels)[0].astype(int).tolist())
-        return cls(counts, blank.edges, blank.levels, blank.singles)
+        counts = tuple(blank._binned(column, levels, weights)[0].round().astype(int).tolist())
+        return cls(
+            counts, blank.edges, blank.levels, blank.singles, worth * weighted_worth(weights)
+        )
 
-    def shift(self, column: Floats, levels: Sequence[str] = (), worth: float = 1.0) -> Shift:
-        """How these rows differ. Each counts as `worth` independent rows, as do training rows."""
+    def shift(
+        self, column: Floats, levels: Sequence[str] = (), weights: Floats | None = None
+    ) -> Shift:
+        """How these rows differ."""
         from scipy.special import chdtrc
         from scipy.stats import betabinom
 
-        counts, outside = self._binned(column, levels)
+        counts, outside = self._binned(column, levels, weights)
+        worth = min(self.worth, weighted_worth(weights))
         table = np.array([self.counts, counts], dtype=float)
         table = table[:, table.any(axis=0)]
         then, now = (table + 0.5) / (table + 0.5).sum(axis=1, keepdims=True)
@@ -87,10 +101,14 @@ class Profile:
             float(moved),
             float(beyond),
             (self.counts[-1] / sum(self.counts), counts[-1] / len(column)),
+            bool(self.levels),
         )
 
-    def _binned(self, column: Floats, levels: Sequence[str]) -> tuple[Floats, int]:
-        known = column[~np.isnan(column)]
+    def _binned(
+        self, column: Floats, levels: Sequence[str], weights: Floats | None
+    ) -> tuple[Floats, float]:
+        weights, gaps = np.ones(len(column)) if weights is None else weights, np.isnan(column)
+        known = column[~gaps]
         if levels:
             rank = {level: at for at, level in enumerate(self.levels)}
             ranks = np.array([rank.get(level, -1) for level in levels])[known.astype(np.intp)]
@@ -100,8 +118,13 @@ class Profile:
             low, *inner, high = self.edges or (np.inf, -np.inf)
             outside, size = (known < low) | (known > high), len(inner) + 1
             places = np.searchsorted(inner, known)
-        counts = np.append(np.bincount(places, minlength=size), len(column) - len(known))
-        return counts.astype(float), int(outside.sum())
+        counts = np.append(np.bincount(places, weights[~gaps], size), weights[gaps].sum())
+        return counts, float(weights[~gaps] @ outside)
+
+
+def weighted_worth(weights: Floats | None) -> float:
+    """Kish's effective number of rows over their number, for weights that average 1."""
+    return 1.0 if weights is None else float(len(weights) / (weights @ weights))
 
 
 def warn_of_shifts(shifts: Mapping[str, Sequence[Shift]], rows: str, so: str, advice: str) -> None:
@@ -115,7 +138,8 @@ def warn_of_shifts(shifts: Mapping[str, Sequence[Shift]], rows: str, so: str, ad
         then, now = max((each.gaps for each in own), key=np.ptp)
         if parts and abs(now - then) >= _LEAST_OUTSIDE:
             parts.append(f"gaps in {now:.0%} against {then:.0%}")
-        parts += [f"{outside:.0%} beyond the training range"] * (outside >= _LEAST_OUTSIDE)
+        where = "at a new level" if own[0].of_levels else "beyond the training range"
+        parts += [f"{outside:.0%} {where}"] * (outside >= _LEAST_OUTSIDE)
         if parts:
             found[name] = index, f"{name} ({', '.join(parts)})"
     if found:

@@ -103,9 +103,10 @@ class Survival(Target):
     def n_events(self) -> int:
         return int(self.events.sum())
 
-    def rates(self) -> dict[str, float]:
-        at_risk = self.times.sum() - (0 if self.entry is None else self.entry.sum())
-        return {"rate of events per unit of time": self.n_events / (at_risk or 1.0)}
+    def rates(self, weights: Floats | None) -> dict[str, float]:
+        followed = self.times - (0 if self.entry is None else self.entry)
+        events, time = np.average([self.events, followed], axis=1, weights=weights).tolist()
+        return {"rate of events per unit of time": events / (time or 1.0)}
 
     def parts(self) -> tuple[Target, ...]:
         return Numbers(self.times), Classes(self.events, ("censored", "event"))

@@ -71,7 +71,7 @@ class Target(ABC):
         return None
 
     @abstractmethod
-    def rates(self) -> dict[str, float]:
+    def rates(self, weights: Floats | None) -> dict[str, float]:
         """How high the target runs in these rows, by words that follow "the target's"."""
 
     @property
@@ -160,10 +160,11 @@ class Numbers(Target):
         of_counts = () if self.exposure is None else ("poisson_deviance",)
         return ("r2", "adjusted_r2", "mae", "mse", "rmse", "rmsle", "log_rmse", *of_counts)
 
-    def rates(self) -> dict[str, float]:
+    def rates(self, weights: Floats | None) -> dict[str, float]:
+        mean = float(np.average(self.values, weights=weights))
         if self.exposure is None:
-            return {"mean": float(self.values.mean())}
-        return {"rate": float(self.values.sum() / self.exposure.sum())}
+            return {"mean": mean}
+        return {"rate": mean / float(np.average(self.exposure, weights=weights))}
 
     def responses(self) -> Floats:
         return self.values[:, None]
@@ -229,9 +230,11 @@ class Classes(Target):
     def n_events(self) -> int | None:
         return int(self.values.sum()) if len(self.labels) == 2 else None
 
-    def rates(self) -> dict[str, float]:
-        shares = np.bincount(self.values, minlength=len(self.labels)) / len(self)
-        named = [*zip(self.labels, shares.tolist(), strict=True)][len(self.labels) == 2 :]
+    def rates(self, weights: Floats | None) -> dict[str, float]:
+        shares = np.bincount(self.values, weights, len(self.labels))
+        named = [*zip(self.labels, (shares / shares.sum()).tolist(), strict=True)][
+            len(self.labels) == 2 :
+        ]
         return {f"share of “{label}”": share for label, share in named}
 
     def responses(self) -> Floats:

@@ -11,6 +11,8 @@ from ..core.arrays import Floats
 
 # With this many for each estimate, the large-sample test holds its level, and R's figures stand.
 ENOUGH_ROWS = 30
+# A strong effect leaves a few large residuals. Fewer degrees of freedom than this would hide it.
+_FEWEST_DF = 6
 
 
 def effective_rows(influences: Floats) -> float:
@@ -26,10 +28,10 @@ def effective_rows(influences: Floats) -> float:
     directions = orth(influences[moved].T / lengths[moved])
     shares, rank = np.vecdot(directions, directions), directions.shape[1]
     rows = rank * (rank + 1) / 2 / float(shares @ shares)
-    return rows if rows < ENOUGH_ROWS * rank else np.inf
+    return max(rows, _FEWEST_DF + rank - 1) if rows < ENOUGH_ROWS * rank else np.inf
 
 
 def hotelling(wald: float, df: int, rows: float) -> tuple[float, float]:
     """The F statistic of a Wald statistic whose covariance rests on `rows`, and its residual df."""
-    residual_df = max(rows - df + 1, 1)
-    return wald * residual_df / (df * (residual_df + df - 1)), residual_df
+    residual_df = rows - df + 1
+    return wald * residual_df / (df * rows), residual_df

@@ -42,8 +42,10 @@ def feature_rows(
     def row(candidate: Candidate) -> FeatureRow:
         name, sources = candidate.name, candidate.sources
         reason, (like, association) = reasons[name], closest.get(name, (None, None))
-        if association and association >= _NEAR_COPY:
-            reason += f"; {'it overlaps' if len(sources) > 1 else 'a near copy of'} {like}"
+        if like and association and association >= _NEAR_COPY:
+            levels, theirs = (len(features.levels.get(each, ())) for each in (name, like))
+            holds_more = len(sources) > 1 or levels > max(theirs, 2)
+            reason += f"; {'it overlaps' if holds_more else 'a near copy of'} {like}"
         missing = fmean(map(gaps.__getitem__, sources))
         if missing and candidate.kind == "interaction":
             missing = float(np.isnan(sum(map(features.column, sources))).mean())

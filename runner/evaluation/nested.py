@@ -123,7 +123,7 @@ def _explain(
     if plan.is_external or (plan.folds and sample.timeline):
         shifts = measure_shifts(sample, held_out_source(dataset)[0], plan.folds, used)
     reasons = reasons_of(selection, candidates, forced, searched=result.searched)
-    result.stability, result.profiles = stability, profiles_of(sample.features, used)
+    result.stability, result.profiles = stability, profiles_of(sample, used)
     result.features = feature_rows(
         sample.features, candidates, selected, reasons, stability, shifts
     )

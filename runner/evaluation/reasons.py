@@ -50,7 +50,7 @@ def _of_search(selection: Selection, names: Sequence[str]) -> dict[str, str]:
             return "never dropped"
         if name not in chosen and selection.steps and not is_backward:
             return "did not enter"
-        if selection.sizes:
+        if selection.sizes and chosen:
             return f"{'in' if name in chosen else 'not in'} the best {len(chosen):,} found"
         return f"{'kept' if name in chosen else 'left out'} by {selection.selector}"
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ..core.arrays import Floats, Ints
-from ..core.dataset import Features, Sample
+from ..core.dataset import Sample
 from ..core.notices import warn
-from ..core.shift import Profile, Shift, warn_of_shifts
+from ..core.shift import Profile, Shift, warn_of_shifts, weighted_worth
 from ..core.targets import Target
 from .outer_splits import Fold
 
@@ -19,11 +19,20 @@ _ALPHA = 0.01
 _LEAST_MOVE, _LEAST_SHARE = 0.1, 0.2
 
 
-def profiles_of(features: Features, names: Sequence[str]) -> dict[str, Profile]:
-    return {
-        name: Profile.of(features.column(name)[:, 0], features.levels.get(name, ()))
-        for name in names[:_MOST_COLUMNS]
-    }
+def profiles_of(sample: Sample, names: Sequence[str]) -> dict[str, Profile]:
+    return {name: _profile(name, sample, np.arange(len(sample))) for name in names[:_MOST_COLUMNS]}
+
+
+def _profile(name: str, sample: Sample, rows: Ints) -> Profile:
+    column, levels = sample.features.column(name)[rows, 0], sample.features.levels.get(name, ())
+    return Profile.of(column, levels, _worth_of_a_row(column, sample, rows), _weights(sample, rows))
+
+
+def _weights(sample: Sample, rows: Ints) -> Floats | None:
+    """Only sampling weights say what the rows stand for."""
+    if sample.weights is None or not sample.sampling_weights:
+        return None
+    return np.asarray(sample.weights[rows] / sample.weights[rows].mean())
 
 
 def measure_shifts(
@@ -50,15 +59,16 @@ def measure_shifts(
 
 
 def _shifts(name: str, sample: Sample, source: Sample, folds: Sequence[Fold]) -> Iterator[Shift]:
-    then, now = (each.features.column(name)[:, 0] for each in (sample, source))
+    column, levels = source.features.column(name)[:, 0], source.features.levels.get(name, ())
     for fold in folds:
-        profile = Profile.of(then[fold.training], sample.features.levels.get(name, ()))
-        worth = _worth_of_a_row(then[fold.training], sample, fold.training)
-        yield profile.shift(now[fold.held], source.features.levels.get(name, ()), worth)
+        profile = _profile(name, sample, fold.training)
+        yield profile.shift(column[fold.held], levels, _weights(source, fold.held))
 
 
 def _worth_of_a_row(column: Floats, sample: Sample, rows: Ints) -> float:
     """How much of an independent row each is: less where groups, or neighbours, are alike."""
+    if sample.groups is None and not sample.timeline:
+        return 1.0
     from scipy.stats import rankdata
 
     ranks = rankdata(np.nan_to_num(column, nan=-np.inf))
@@ -81,8 +91,10 @@ def _warn_of_target(sample: Sample, source: Sample, folds: Sequence[Fold], later
     p_value, at = min(tested)
     if p_value >= _ALPHA / len(folds):
         return
-    then = sample.target.take(folds[at].training).rates()
-    now = source.target.take(folds[at].held).rates()
+    then, now = (
+        own.target.take(rows).rates(_weights(own, rows))
+        for own, rows in ((sample, folds[at].training), (source, folds[at].held))
+    )
     name = max(then, key=lambda each: abs(now[each] - then[each]))
     where = f"fold {folds[at].number}" if len(folds) > 1 else later
     warn(
@@ -102,12 +114,14 @@ def _p_of_target(sample: Sample, source: Sample, fold: Fold) -> float:
     responses, n, m = both.responses(), len(fold.training), len(fold.held)
     if both.exposure is not None:
         responses = responses - both.exposure[:, None] * responses.sum() / both.exposure.sum()
-    least = 1.0
+    least, then, now = 1.0, _weights(sample, fold.training), _weights(source, fold.held)
     for column in responses.T:
-        move, spread = abs(column[n:].mean() - column[:n].mean()), column.std()
-        is_rare = bool(both.labels) and move >= _LEAST_SHARE * column.mean()
+        before, after = np.average(column[:n], weights=then), np.average(column[n:], weights=now)
+        move, spread = abs(after - before), column.std()
+        is_rare = bool(both.labels) and move >= _LEAST_SHARE * (n * before + m * after) / (n + m)
         if spread and (move >= _LEAST_MOVE * spread or is_rare):
             worth = _worth_of_a_row(column[:n], sample, fold.training)
+            worth *= min(weighted_worth(then), weighted_worth(now))
             statistic = move / spread * np.sqrt(worth * n * m / (n + m))
             p_value = 2 * stdtr(max(worth * min(n, m) - 1, 1), -statistic)
             least = min(least, float(p_value) * responses.shape[1])

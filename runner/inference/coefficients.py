@@ -232,8 +232,8 @@ def _bends(design: Design, spline: str, at: int) -> tuple[Floats, range]:
 def _few_rows_notes(table: CoefficientTable) -> list[str]:
     terms = listing(f"{term} ({rows:.0f})" for term, rows in table.effective_rows.items())
     return [
-        f"In effect, few rows carry the variance of {terms}. Their tests and intervals have at "
-        "most that many degrees of freedom, and are more cautious than R's."
+        "Where a few rows carry a term's variance, its test and interval are more cautious than "
+        f"R's, with at most these degrees of freedom: {terms}."
     ] * bool(table.effective_rows)
 
 

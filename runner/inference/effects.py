@@ -19,6 +19,7 @@ _POINTS, _FEW_VALUES, _MOST_LEVELS, _MOST_CURVES, _MARKS = 25, 8, 30, 4, 60
 _MOST_EFFECTS, _MOST_CLASSES, _MOST_AVERAGED = 200, 8, 50
 # The cells that the model is asked about, which bounds the time.
 _MOST_CELLS = 2_000_000
+_WEEK = 7 * 86_400
 
 
 @dataclass(frozen=True, eq=False)
@@ -203,6 +204,7 @@ def _contrasted(design: Design, name: str, grid: Floats) -> tuple[float, Floats]
             high = np.quantile(known[known > low], 0.5, method="lower")
         elif low == high and (known < high).any():
             low = np.quantile(known[known < high], 0.5, method="higher")
+        low, high = _on_one_weekday(features, name, np.array([low, high]))
         return float(low), np.array([high])
     own = {_spelled(features, name, code): code for code in grid}
     if told_apart := design.coding(name).levels:
@@ -256,7 +258,18 @@ def _grid(features: Features, name: str) -> Floats:
         return distinct
     low, high = np.quantile(known, [0.025, 0.975])
     low, high = (low, high) if low < high else distinct[[0, -1]]
-    return np.linspace(low, high, _FEW_VALUES if name in features.dates else _POINTS)
+    points = _FEW_VALUES if name in features.dates else _POINTS
+    return _on_one_weekday(features, name, np.linspace(low, high, points))
+
+
+def _on_one_weekday(features: Features, name: str, values: Floats) -> Floats:
+    """Dates move to the weekday and hour of the median, or a weekend would pass for a peak."""
+    if name not in features.dates or np.diff(values).min() < 2 * _WEEK:
+        return values
+    if len(np.unique(known := _known(features, name))) <= _FEW_VALUES:
+        return values
+    middle = np.quantile(known, 0.5, method="lower")
+    return np.asarray(middle + np.trunc((values - middle) / _WEEK) * _WEEK)
 
 
 def _few_values(features: Features, name: str) -> Floats:
@@ -271,6 +284,8 @@ def _spelled(features: Features, name: str, value: float) -> str:
     if name in features.dates:
         return str(np.datetime64(int(value), "s").astype("datetime64[D]"))
     if name not in features.levels:
-        return f"{value:.6g}"
+        # A large offset must not use up the digits that tell the values apart.
+        offset = abs(value) / (np.ptp(_known(features, name)) or 1)
+        return f"{value:.{min(6 + int(np.log10(max(offset, 1))), 15)}g}"
     levels = features.levels[name]
     return unused_label("missing", levels) if np.isnan(value) else levels[int(value)]

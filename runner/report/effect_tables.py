@@ -64,7 +64,9 @@ def _contrasts(result: RunResult, rows: list[tuple[Effect, Contrast]]) -> Iterat
         stored = {key: [getattr(each, key) for each in contrasts] for key in keys}
         yield ReportColumn(heading, stored, ratio, "estimate")
     estimates = [Interval(value=each.estimate, low=each.low, high=each.high) for each in contrasts]
-    yield intervals("" if has_ratios else "Estimate (95% interval)", "estimate", estimates)
+    scale = result.preprocessing and result.preprocessing.target
+    heading = f"Estimate{f' on the {scale} scale' if scale else ''} (95% interval)"
+    yield intervals("" if has_ratios else heading, "estimate", estimates)
     heading = "Naive p" if result.searched else "p"
     yield figures(heading, "p_value", [each.p_value for each in contrasts], p_value)
 

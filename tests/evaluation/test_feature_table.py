@@ -92,3 +92,15 @@ def test_a_wide_table_builds_nothing_of_its_width_squared():
     tracemalloc.stop()
     assert len(found) == 4000
     assert peak < 4000 * 4000 * 8
+
+
+def test_a_category_that_holds_more_than_a_chosen_feature_is_no_copy_of_it():
+    X, y = table()
+    rows = rows_of(X.assign(top=(X.band == "top") * 1.0), y, {"name": "fixed", "features": ["top"]})
+    assert rows["band"].reason.endswith("it overlaps top")
+
+
+def test_where_nothing_enters_nothing_is_said_to_be_best():
+    X, y = table()
+    rows = rows_of(X[["noise"]], y, {"name": "forward", "alpha": 1e-6})
+    assert rows["noise"].reason == "left out by forward"

@@ -86,6 +86,34 @@ def test_the_training_rows_have_not_shifted_whatever_their_levels(levels, recwar
     assert not [each for each in recwarn if "Shift" in str(each.message)]
 
 
+def test_new_groups_from_the_same_source_have_not_shifted(recwarn):
+    random = np.random.default_rng(0)
+
+    def clinics(n):
+        size = random.normal(size=n).repeat(10)
+        return pd.DataFrame({"size": size, "g": np.arange(n).repeat(10), "y": random.normal(size)})
+
+    done = featsweep.run("selector=none", "evaluation=none", X=clinics(40), y="y", groups="g")
+    for _ in range(10):
+        done.predict(clinics(10))
+    assert not [each for each in recwarn if "Shift" in str(each.message)]
+    with pytest.warns(FeatsweepWarning, match="new rows differ"):
+        done.predict(clinics(10).assign(size=lambda rows: rows["size"] + 5))
+
+
+@pytest.mark.filterwarnings("ignore::featsweep.FeatsweepWarning")
+@pytest.mark.parametrize(("kind", "warned"), [("sampling", False), ("precision", True)])
+def test_sampling_weights_stand_for_the_population_that_a_test_set_comes_from(kind, warned):
+    random = np.random.default_rng(0)
+    a = random.normal(size=4000)
+    whole = pd.DataFrame({"a": a, "y": (2 * a + random.normal(size=4000) > 3) * 1, "w": 1.0})
+    rows, test = whole[:3000], whole[3000:]
+    rows = rows[(rows.y == 1) | (rows.index % 10 == 0)].assign(w=10.0 - 9 * rows.y)
+    keys = "selector=none", f"dataset.weights_kind={kind}"
+    said = " ".join(featsweep.run(*keys, X=rows, y="y", weights="w", test=test).warnings)
+    assert ("Target shift" in said, "PSI" in said) == (warned, warned)
+
+
 def test_internal_figures_are_those_of_a_run_without_the_test_set():
     both = run(*table(0), "forward", test=table(1), scheme={"internal": True}).result
     inner = run(*table(0), "forward").result

@@ -56,7 +56,7 @@ def test_a_variance_that_few_rows_carry_gets_satterthwaites_degrees_of_freedom()
     columns = sm.add_constant(X).to_numpy()
     theirs = sm.WLS(y, columns, weights).fit(cov_type="HC0")
     parts = (theirs.normalized_cov_params @ columns.T * (weights * theirs.resid.to_numpy())) ** 2
-    degrees = parts.sum(axis=1) ** 2 / (parts**2).sum(axis=1)
+    degrees = np.maximum(parts.sum(axis=1) ** 2 / (parts**2).sum(axis=1), 6)
     whole, search = (
         run(*SAMPLED, f"selector={name}", X=X, y=y, weights=weights).to_dict()
         for name in ("none", "backward")
@@ -85,6 +85,16 @@ def test_categories_of_noise_keep_the_level_of_their_tests():
     done = run(*SAMPLED, "selector=forward", "selector.alpha=0.001", X=X, y=y, weights=weights)
     # The plain chi-square test lets several in.
     assert not done.selected
+
+
+def test_a_strong_feature_is_not_hidden_by_the_few_large_residuals_that_it_leaves():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"a": random.normal(size=300), "b": random.normal(size=300)})
+    y, weights = X.a + random.normal(size=300) / 3, np.ones(300)
+    X.loc[0, "a"], y[0], weights[0] = 2, -2, 12
+    done = run(*SAMPLED, X=X, y=y, weights=weights).to_dict()
+    assert done["selected"] == ["a"]
+    assert done["coefficients"]["effective_rows"]["a"] == 6
 
 
 def test_a_criterion_is_refused():

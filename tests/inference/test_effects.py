@@ -158,3 +158,19 @@ def test_under_firth_the_table_the_contrast_and_the_test_share_the_profile(rows)
     assert row.high - row.estimate > 1.5 * (row.estimate - row.low)
     assert (contrast.low, contrast.high) == pytest.approx((row.low, row.high))
     assert np.log(table.tests[0].joint.p_value) == pytest.approx(np.log(row.p_value))
+
+
+def test_a_dates_curve_does_not_pass_weekends_off_as_peaks():
+    days = pd.date_range("2019-01-01", periods=900)
+    y = 3.0 * (days.dayofweek > 4) + np.random.default_rng(0).normal(size=900) / 10
+    effect = result_of(pd.DataFrame({"day": days, "y": y}), "preprocess=auto")[0].effects[0]
+    assert np.ptp(effect.curves[""]) < 0.2
+    assert abs(effect.contrasts[0].change) < 0.2
+    assert len({*effect.x}) == 8
+
+
+def test_a_contrast_of_large_close_values_tells_them_apart(rows):
+    contrast = result_of(rows.assign(kids=rows.kids + 2_020_000))[1]["kids", None, None].contrasts[
+        0
+    ]
+    assert (contrast.start, contrast.end) == ("2020000", "2020001")
