@@ -48,7 +48,7 @@ def gini(truth: Ints, predicted: Floats, *, labels: Ints, weights: Floats | None
     "ks", range=(0, 1), pooled=True, undefined="the held-out rows have only one class"
 )
 def ks(truth: Ints, predicted: Floats, *, labels: Ints, weights: Floats | None = None) -> Floats:
-    """Kolmogorov-Smirnov statistic: the widest gap between the classes' distributions of scores."""
+    """Kolmogorov-Smirnov statistic: the most by which the hit rate exceeds that of false alarms."""
     return _each_against_rest(_widest_gap, truth, predicted, labels, weights)
 
 
@@ -113,8 +113,9 @@ def _average_precision(positive: NDArray[np.bool_], scores: Floats, weights: Flo
 
 def _widest_gap(positive: NDArray[np.bool_], scores: Floats, weights: Floats) -> Floats:
     hits, false_alarms, *_ = _curve(positive, scores, weights)
+    # Scores that rank the wrong way round are no merit, so the gap keeps its sign.
     gaps = hits / hits[..., -1:] - false_alarms / false_alarms[..., -1:]
-    return np.asarray(np.abs(gaps).max(axis=-1))
+    return np.asarray(gaps.max(axis=-1))
 
 
 def _lift(share: float, positive: NDArray[np.bool_], scores: Floats, weights: Floats) -> Floats:

@@ -68,7 +68,11 @@ class Design:
             return self
         narrow = self._twin(tuple(self.names[at] for at in positions))
         if "matrix" in vars(self):
-            narrow.matrix = _read_only(self.matrix[:, self.blocks.columns(positions)])
+            # Laid out as `_encode` would have it, since the layout decides a fit's last digits.
+            columns = self.blocks.columns(positions)
+            narrow.matrix = _read_only(
+                self.matrix.take(columns, axis=1) if narrow._coded else self.matrix[:, columns]
+            )
         return narrow
 
     def readable(self) -> Design:
@@ -305,7 +309,7 @@ class Design:
         gaps = np.flatnonzero(np.isnan(np.ones(len(values)) @ values))
         if len(gaps) and not self.keeps_gaps:
             middles = medians(known.values[:, _positions(known, [names[at] for at in gaps])])
-            values = values.copy()
+            values = values.copy(order="K")
             values[:, gaps] = filling(middles)(values[:, gaps])
         if self.recipe.clip and not training:
             values = clipping(known.take_columns(_positions(known, names)).values)(values)

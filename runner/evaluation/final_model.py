@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -38,6 +39,7 @@ def select_on_all_rows(result: RunResult, experiment: Experiment, problem: Probl
     result.selected = list(selection.features)
     if (candidates := problem.context.recipe.candidates).has_costs:
         result.cost = candidates.cost(result.selected)
+        _warn_of_passed_limits(selector, result.cost)
     result.steps, result.sizes = list(selection.steps), list(selection.sizes)
     result.stop_reason, result.criterion = selection.stop_reason, selection.criterion
     result.scores, result.scores_name = dict(selection.scores), selection.scores_name
@@ -114,3 +116,17 @@ def warn_of_negative_counts(
             so="it predicts counts below 0 for some rows",
             advice="To predict with that model, use estimator=regression.",
         )
+
+
+def _warn_of_passed_limits(selector: Selector, cost: float) -> None:
+    for inner in selector.inner():
+        limit = inner.options.get("max_cost")
+        if isinstance(limit, int | float) and cost > limit and not math.isclose(cost, limit):
+            warn(
+                "Over the cost limit",
+                f"{inner.path}.max_cost={limit:,.10g} binds only that inner search",
+                so=f"the answer costs {cost:,.10g}",
+                advice="To bind the answer, make forward or sequential with max_cost the last step "
+                "of a chain.",
+            )
+        _warn_of_passed_limits(inner, cost)

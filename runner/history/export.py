@@ -78,6 +78,11 @@ def export(
         for entry in entries:
             name = experiment or entry.tags.get("featsweep.experiment", "featsweep")
             known = client.get_experiment_by_name(name)
+            if known and known.lifecycle_stage == "deleted":
+                raise UserError(
+                    f"MLflow's experiment '{name}' was deleted. Restore it there, or name another "
+                    "with --experiment NAME."
+                )
             place = known.experiment_id if known else client.create_experiment(name)
             yield entry.folder, *_log(client, place, entry)
 

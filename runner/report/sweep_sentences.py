@@ -46,8 +46,9 @@ def sweep_answer(sweep: SweepResult, comparison: Comparison, cite: Cite = job_na
     if comparison.lacks_max_loss:
         said.append(f"metrics.max_loss was not used, as only some {_noun(lead)}s set it.")
     options = {f"{key}={value}" for key, value in lead.settings.items()}
-    if not options.isdisjoint(sweep.lacking.get("selector.max_cost", ())):
-        said.append(f"selector.max_cost does not bind the recommended {_noun(lead)}.")
+    for key, lacking in sweep.lacking.items():
+        if key.endswith(".max_cost") and not options.isdisjoint(lacking):
+            said.append(f"{key} does not bind the recommended {_noun(lead)}.")
     return said
 
 

@@ -1,5 +1,6 @@
 """Writing files so that a crash leaves the old one or the new one, never half of either."""
 
+import errno
 import os
 import re
 import secrets
@@ -43,9 +44,10 @@ def require_writable(folder: Path) -> None:
 
 
 def cannot_write(path: Path, error: OSError) -> UserError:
+    cure = "Free some space, or choose" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Choose"
     return UserError(
-        f"Cannot write {path}: {error.strerror}. Free some space, or choose another folder with "
-        "hydra.run.dir=FOLDER (hydra.sweep.dir for a sweep)."
+        f"Cannot write {path}: {error.strerror}. {cure} another folder with hydra.run.dir=FOLDER "
+        "(hydra.sweep.dir for a sweep, or output= in Python)."
     )
 
 

@@ -85,3 +85,11 @@ def test_a_costly_feature_that_only_fills_gaps_is_pointed_out(costs, warned):
     keys = "selector=fixed", "selector.features=[x]", "preprocess.impute=model", "evaluation=none"
     done = featsweep.run(*keys, f"dataset.costs={costs}", X=X, y=y)
     assert any("clue, whose cost of 90 is not counted" in each for each in done.warnings) == warned
+
+
+@pytest.mark.parametrize("positions", [[0, 1], [1, 2], [0, 1, 3], [1, 3]])
+def test_a_subset_is_laid_out_alike_whether_or_not_the_whole_was_encoded(positions):
+    X, x, y = table()
+    fresh, used = (Design(sample(X.assign(more=x), y)) for _ in range(2))
+    assert used.matrix.shape == (200, 4)
+    assert fresh.only(positions).matrix.strides == used.only(positions).matrix.strides

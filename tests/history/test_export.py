@@ -136,3 +136,13 @@ def test_a_file_that_is_no_database_gives_a_short_error(churn):
     done = featsweep("export", "run", "--mlflow", "sqlite:///table.csv")
     assert done.status == 2
     assert "not a database" in done.err.splitlines()[-1]
+
+
+def test_a_deleted_experiment_is_named(server):
+    import mlflow
+
+    client = mlflow.MlflowClient(server)
+    client.delete_experiment(client.create_experiment("gone"))
+    folder = featsweep("evaluation=none").folder
+    done = featsweep("export", folder, "--mlflow", server, "--experiment", "gone")
+    assert (done.status, "'gone' was deleted" in done.err) == (2, True)

@@ -107,3 +107,14 @@ def test_the_target_has_no_cost():
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 2)), columns=["a", "y"])
     with pytest.raises(UserError, match=r"no feature or bundle 'y'\. Choose from: a\."):
         run("dataset.costs={y: 1}", X=X, y="y")
+
+
+def test_an_answer_above_an_inner_limit_of_cost_is_pointed_out_and_the_cure_works():
+    costs = "dataset.costs={b:4,c:4,d:4}"
+    steps = "[{name:forward,max_cost:4},{name:backward,keep:[d]}]"
+    over = chosen(costs, "selector=chain", f"selector.steps={steps}")
+    assert "selector.steps.0.max_cost=4 binds only that inner search" in " ".join(over.warnings)
+    steps = "[{name:vote,repeats:2,base:forward},{name:forward,max_cost:4}]"
+    cured = chosen(costs, "selector=chain", f"selector.steps={steps}")
+    assert cured.to_dict()["cost"] == 4
+    assert "cost limit" not in " ".join(cured.warnings)

@@ -59,3 +59,7 @@ def test_the_ks_of_noise_is_not_called_better_than_no_features():
     ks = run.metrics.loc["ks"]
     assert ks.low == 0 < ks.value == ks.pooled
     assert run.to_dict()["differences"]["no_features"]["ks"]["low"] <= 0
+
+
+def test_ks_gives_no_credit_to_scores_that_rank_the_wrong_way_round():
+    assert score("ks", 1.0 - TRUTH) == 0
