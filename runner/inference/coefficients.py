@@ -293,5 +293,6 @@ def _reading_notes(design: Design) -> list[str]:
     if rows.target.exposure is not None:
         notes.append("The logarithm of the exposure is the offset, so the model is of a rate.")
     if design.sample.weights is not None:
-        notes.append("The rows are weighted. The weights leave the degrees of freedom alone.")
+        alone = " The weights leave the degrees of freedom alone." * (not rows.sampling_weights)
+        notes.append(f"The rows are weighted.{alone}")
     return notes
