@@ -18,6 +18,7 @@ def check_shift(profiles: Mapping[str, Profile], frame: pd.DataFrame) -> None:
             column = (column - pd.Timestamp(0, unit="s")).dt.total_seconds()
         elif column.dtype.kind != "f":
             codes, found = column.mask(column == MISSING_LEVEL).factorize()
+            # The unused last level marks it as a category even where every cell is a gap.
             column, levels = np.where(codes < 0, np.nan, codes), [*found, MISSING_LEVEL]
         shifts[name] = [profiles[name].shift(np.asarray(column), levels)]
     warn_of_shifts(

@@ -1,9 +1,10 @@
 """What the terminal says of a sweep or a comparison."""
 
 from ..core.names import count, listing
+from ..core.phrases import cost_text
 from ..report.labels import capital, metric_label, settings_label
 from ..report.numbers import difference, figure, span
-from ..report.sweep_sentences import cost_text, jobs_named, lead_of, sweep_answer, sweep_warnings
+from ..report.sweep_sentences import jobs_named, lead_of, sweep_answer, sweep_warnings
 from ..store.records import Interval
 from ..store.sweep_schema import Comparison, JobSummary, SweepResult
 from . import terminal

@@ -72,3 +72,8 @@ def _written(value: object) -> str:
     if isinstance(value, list | tuple):
         return f"[{listing(map(_written, value), 20)}]"
     return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def cost_text(cost: float | None) -> str:
+    """Prices are exact, so they are not rounded as estimates are."""
+    return f"{cost or 0:,.10g}"

@@ -231,10 +231,9 @@ class Classes(Target):
         return int(self.values.sum()) if len(self.labels) == 2 else None
 
     def rates(self, weights: Floats | None) -> dict[str, float]:
-        shares = np.bincount(self.values, weights, len(self.labels))
-        named = [*zip(self.labels, (shares / shares.sum()).tolist(), strict=True)][
-            len(self.labels) == 2 :
-        ]
+        sizes = np.bincount(self.values, weights, len(self.labels))
+        shares = sizes / sizes.sum()
+        named = [*zip(self.labels, shares.tolist(), strict=True)][len(self.labels) == 2 :]
         return {f"share of “{label}”": share for label, share in named}
 
     def responses(self) -> Floats:

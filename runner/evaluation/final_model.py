@@ -10,6 +10,7 @@ from ..cache.fingerprint import packages_named_in
 from ..core.arrays import Floats
 from ..core.names import listing
 from ..core.notices import warn
+from ..core.phrases import cost_text
 from ..core.selection import Selection
 from ..core.targets import Numbers, Target
 from ..families.table import RunFamilies
@@ -124,8 +125,8 @@ def _warn_of_passed_limits(selector: Selector, cost: float) -> None:
         if isinstance(limit, int | float) and cost > limit and not math.isclose(cost, limit):
             warn(
                 "Over the cost limit",
-                f"{inner.path}.max_cost={limit:,.10g} binds only that inner search",
-                so=f"the answer costs {cost:,.10g}",
+                f"{inner.path}.max_cost={cost_text(limit)} binds only that inner search",
+                so=f"the answer costs {cost_text(cost)}",
                 advice="To bind the answer, make forward or sequential with max_cost the last step "
                 "of a chain.",
             )

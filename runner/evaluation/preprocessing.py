@@ -9,6 +9,7 @@ import numpy as np
 from ..core.dataset import Dataset
 from ..core.names import count, listing
 from ..core.notices import warn
+from ..core.phrases import cost_text
 from ..data.suggestions import list_setting
 from ..design.categories import unused_label
 from ..design.design import Design
@@ -65,7 +66,7 @@ def _warn_of_costly_helpers(problem: Problem, helpers: Sequence[str]) -> None:
         warn(
             "Cost of filling gaps",
             f"the selected features' gaps are predicted with the help of {listing(costly, 5)}, "
-            f"whose cost of {candidates.cost(costly):,.10g} is not counted",
+            f"whose cost of {cost_text(candidates.cost(costly))} is not counted",
             so="the scores may be out of reach at the cost that is shown",
             advice="Use preprocess.impute=median, or leave them out with dataset.drop.",
             about=costly,

@@ -12,13 +12,12 @@ from ..core.names import count, listing
 from ..core.notices import warn
 from ..core.selection import Selection
 from ..design.design import Design
-from ..engines.least_squares.column_space import ALIASED
 from ..families.family import Family
 from ..selection.problem import Problem
 from ..selection.selector import Selector
 from ..store.claims_schema import TreatmentEffect
 from ..store.coefficient_schema import Coefficient, CoefficientTable
-from .missed_confounders import missed_confounders
+from .adjustment import is_determined, missed_confounders
 
 # For each coefficient of the final model: rows, and events or rows of the rarer class.
 _FEWEST_ROWS, _FEWEST_EVENTS = 3, 5
@@ -79,7 +78,7 @@ def _refusal(selection: Selection, design: Design, family: Family) -> tuple[str,
     if name not in design.sample.features.levels and (own := design.factor_width(name)) > 1:
         reason = f"{name} became {own} columns, so it has no single coefficient"
         return reason, "Read tables/contrasts.csv, or leave it as one column."
-    if _is_determined(design, name):
+    if is_determined(design, name):
         reason = f"{name} is determined by the other features"
         return reason, "If it was given by centre, name the centre in dataset.groups instead."
     width, events = int(design.blocks.starts[-1]), _events(design, family)
@@ -100,16 +99,6 @@ def _left_out(design: Design, selection: Selection) -> tuple[str, str] | None:
         "Make selector.base more lenient, without a limit of size or cost, or force in what it "
         "missed with selector.keep.",
     )
-
-
-def _is_determined(design: Design, name: str) -> bool:
-    """Whether the treatment is a linear combination of the model's other columns."""
-    own = design.blocks.of(design.names.index(name))
-    centred = design.matrix - design.matrix.mean(axis=0)
-    centred /= np.maximum(np.linalg.norm(centred, axis=0), 1e-300)
-    column, others = centred[:, own[:1]], np.delete(centred, own, axis=1)
-    left = column - others @ np.linalg.lstsq(others, column)[0]
-    return bool(column.any()) and bool(np.linalg.norm(left) < ALIASED)
 
 
 def _blurred_levels(design: Design, treatment: str) -> tuple[str, str] | None:

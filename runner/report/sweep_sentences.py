@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..core.names import count, listing
+from ..core.phrases import cost_text
 from ..store.records import Interval
 from ..store.schema import RunResult
 from ..store.sweep_schema import Comparison, JobSummary, SweepResult
@@ -24,11 +25,6 @@ def job_name(job: JobSummary) -> str:
 
 def jobs_named(jobs: Sequence[JobSummary], cite: Cite = job_name) -> str:
     return f"{_noun(jobs[0])}{'s' * (len(jobs) > 1)} {listing(map(cite, jobs))}"
-
-
-def cost_text(cost: float | None) -> str:
-    """Prices are exact, so they are not rounded as estimates are."""
-    return f"{cost or 0:,.10g}"
 
 
 def sweep_answer(sweep: SweepResult, comparison: Comparison, cite: Cite = job_name) -> list[str]:

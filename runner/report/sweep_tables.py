@@ -4,12 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from urllib.parse import quote
 
 from ..core.names import listing
+from ..core.phrases import cost_text
 from ..store.records import Interval
 from ..store.sweep_schema import Comparison, JobSummary, SweepResult
 from .labels import capital, metric_label, settings_label
 from .numbers import DASH, index
 from .sentences import verdict
-from .sweep_sentences import cost_text, lead_of
+from .sweep_sentences import lead_of
 from .tables import (
     Cell,
     ReportColumn,

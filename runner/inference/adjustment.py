@@ -1,6 +1,6 @@
-"""Whether the candidates that double selection left out would change the treatment's effect.
+"""Whether double selection adjusted for too little, or left nothing of the treatment to compare.
 
-A base selector that is strict, or that stops at a size or a cost, can miss confounders. This check
+A base selector that is strict, or that stops at a size or a cost, can miss confounders. That check
 is ours. It works in least squares on the target's `responses`, whatever the model.
 """
 
@@ -32,7 +32,7 @@ def missed_confounders(design: Design, selected: Sequence[str], treatment: str) 
     if not len(others):
         return []
     given, treated, target, candidates = (
-        _standardised(each, rows)
+        _standardised(each, rows.weights)
         for each in (
             design.matrix[:, kept],
             design.matrix[:, own],
@@ -46,10 +46,8 @@ def missed_confounders(design: Design, selected: Sequence[str], treatment: str) 
         _score_tests(_left_by(treated, candidates), _left_by(treated, target), rows),
     )
     missed = np.argsort(-strength)[: min((strength > _LENIENT).sum(), len(rows) // 10)]
-    (before, error), (after, _) = (
-        _slope(_left_by(candidates[:, each], treated), target, rows)
-        for each in (missed[:0], missed)
-    )
+    before, error = _slope(treated, target, rows)
+    after, _ = _slope(_left_by(candidates[:, missed], treated), target, rows)
     # A column of noise that passed a lenient test moves it by about 2 / √rows standard errors.
     allowed = max(_MOST_MOVE, 4 * (len(missed) / len(rows)) ** 0.5)
     if np.isnan(before) or abs(after - before) <= allowed * error:
@@ -57,9 +55,16 @@ def missed_confounders(design: Design, selected: Sequence[str], treatment: str) 
     return [design.names[at] for at in dict.fromkeys(design.blocks.owners[others[missed]])]
 
 
-def _standardised(columns: Floats, rows: Sample) -> Floats:
+def is_determined(design: Design, treatment: str) -> bool:
+    """Whether the treatment is a linear combination of the model's other columns."""
+    own, columns = design.blocks.of(design.names.index(treatment)), _standardised(design.matrix)
+    column = columns[:, own[:1]]
+    return bool(column.any()) and not _left_by(np.delete(columns, own, axis=1), column).any()
+
+
+def _standardised(columns: Floats, weights: Floats | None = None) -> Floats:
     """Centred, weighted, and of length 1."""
-    weights = np.ones(len(rows)) if rows.weights is None else rows.weights
+    weights = np.ones(len(columns)) if weights is None else weights
     centred = (columns - weights @ columns / weights.sum()) * np.sqrt(weights)[:, None]
     return np.asarray(centred / np.maximum(np.linalg.norm(centred, axis=0), 1e-300))
 
